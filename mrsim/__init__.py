@@ -1,0 +1,97 @@
+"""Learn MapReduce: write one job, run it on real processes and on a simulated cluster.
+
+Each name is imported when it is first used, so that a worker process starts without
+matplotlib, networkx or ipywidgets.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "Cluster": "model.cluster",
+    "Crash": "model.faults",
+    "DFS": "storage.dfs",
+    "Hang": "model.faults",
+    "InputError": "model.errors",
+    "Job": "model.job",
+    "JobFailed": "model.errors",
+    "Master": "master.machine",
+    "MasterCrash": "model.faults",
+    "MrsimError": "model.errors",
+    "Policy": "model.policy",
+    "RackFailure": "model.faults",
+    "RandomFaults": "model.faults",
+    "Result": "model.result",
+    "Straggler": "model.faults",
+    "Trace": "model.trace",
+    "Workload": "engines.simulated.workload",
+    "calibrate": "analysis.calibrate",
+    "check": "analysis.check",
+    "compare": "analysis.compare",
+    "count": "model.counters",
+    "explain": "analysis.explain",
+    "explore": "analysis.explore",
+    "lab": "widgets.lab",
+    "read_csv": "storage.readers",
+    "read_jsonl": "storage.readers",
+    "read_lines": "storage.readers",
+    "read_text": "storage.readers",
+    "run": "engines.local.run",
+    "run_on_beam": "engines.beam",
+    "run_on_dask": "engines.dask",
+    "simulate": "engines.simulated.simulate",
+    "sweep": "analysis.sweep",
+    "tagged": "storage.inputs",
+}
+_PACKAGES = ("examples", "grading", "plots", "protocol")
+
+__all__ = [*_HOMES]
+
+if TYPE_CHECKING:  # for editors and type checkers, which do not run __getattr__
+    from mrsim.analysis.calibrate import calibrate as calibrate
+    from mrsim.analysis.check import check as check
+    from mrsim.analysis.compare import compare as compare
+    from mrsim.analysis.explain import explain as explain
+    from mrsim.analysis.explore import explore as explore
+    from mrsim.analysis.sweep import sweep as sweep
+    from mrsim.engines.beam import run_on_beam as run_on_beam
+    from mrsim.engines.dask import run_on_dask as run_on_dask
+    from mrsim.engines.local.run import run as run
+    from mrsim.engines.simulated.simulate import simulate as simulate
+    from mrsim.engines.simulated.workload import Workload as Workload
+    from mrsim.master.machine import Master as Master
+    from mrsim.model.cluster import Cluster as Cluster
+    from mrsim.model.counters import count as count
+    from mrsim.model.errors import InputError as InputError
+    from mrsim.model.errors import JobFailed as JobFailed
+    from mrsim.model.errors import MrsimError as MrsimError
+    from mrsim.model.faults import Crash as Crash
+    from mrsim.model.faults import Hang as Hang
+    from mrsim.model.faults import MasterCrash as MasterCrash
+    from mrsim.model.faults import RackFailure as RackFailure
+    from mrsim.model.faults import RandomFaults as RandomFaults
+    from mrsim.model.faults import Straggler as Straggler
+    from mrsim.model.job import Job as Job
+    from mrsim.model.policy import Policy as Policy
+    from mrsim.model.result import Result as Result
+    from mrsim.model.trace import Trace as Trace
+    from mrsim.storage.dfs import DFS as DFS
+    from mrsim.storage.inputs import tagged as tagged
+    from mrsim.storage.readers import read_csv as read_csv
+    from mrsim.storage.readers import read_jsonl as read_jsonl
+    from mrsim.storage.readers import read_lines as read_lines
+    from mrsim.storage.readers import read_text as read_text
+    from mrsim.widgets.lab import lab as lab
+
+
+def __getattr__(name: str) -> object:
+    if name in _PACKAGES:
+        return import_module(f"mrsim.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mrsim' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"mrsim.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_PACKAGES]

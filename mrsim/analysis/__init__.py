@@ -1,0 +1,1 @@
+"""Understanding a run: compare, calibrate, explain, check and explore."""

@@ -1,0 +1,1 @@
+"""The local engine: real worker processes on this machine."""

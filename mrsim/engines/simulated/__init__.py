@@ -1,0 +1,1 @@
+"""The simulated engine: a SimPy cluster that runs real code on an imagined clock."""

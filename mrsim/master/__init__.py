@@ -1,0 +1,1 @@
+"""The master: a pure state machine that both engines drive."""

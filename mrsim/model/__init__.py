@@ -1,0 +1,1 @@
+"""The vocabulary: jobs, keys, clusters, faults, traces and results."""

@@ -1,0 +1,50 @@
+"""Pairs at rest: a file is a row of blocks, and a block is a length and one pickle.
+
+Pickling a block at a time is many times faster than a pair at a time, and a reader still
+never needs the whole file in memory.
+"""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from mrsim.model.pickling import CALLER, World
+
+Pair = tuple[Any, Any]
+
+BLOCK_BYTES = 64_000  # by the rule of `sizes`
+_HEADER = 8
+
+
+def write_block(file: IO[bytes], content: object, world: World) -> None:
+    data = world.dumps(content)
+    file.write(len(data).to_bytes(_HEADER))
+    file.write(data)
+
+
+def read_blocks(file: IO[bytes], start: int, end: int, world: World) -> Iterator[Any]:
+    """The blocks from `start` to `end`. Several readers may take turns at one file."""
+    while start < end:
+        file.seek(start)
+        length = int.from_bytes(file.read(_HEADER))
+        yield world.loads(file.read(length))
+        start += _HEADER + length
+
+
+@dataclass(frozen=True)
+class StoredPairs:
+    """Blocks that each hold a list of pairs: a partition of a result, or a split of a list."""
+
+    source: bytes | str = field(repr=False)  # the blocks themselves, or the path of their file
+    count: int
+    size: int
+
+    def blocks(self, world: World = CALLER) -> Iterator[list[Pair]]:
+        source = self.source
+        with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+            yield from read_blocks(file, 0, file.seek(0, io.SEEK_END), world)
+
+    def __iter__(self) -> Iterator[Pair]:
+        for block in self.blocks():
+            yield from block

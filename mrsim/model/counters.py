@@ -1,0 +1,33 @@
+"""Counters (paper, section 4.9). Each attempt keeps its own, and the master adds them up."""
+
+from collections import Counter
+from contextvars import ContextVar
+from numbers import Real
+from typing import Any
+
+from mrsim.model.errors import Misuse, brief
+
+current: ContextVar[Counter[str] | None] = ContextVar("counters", default=None)
+
+
+def count(name: str, n: float = 1) -> None:
+    """Add `n` to a counter of the running task. Outside a task it does nothing.
+
+    A task counts once in `Result.counters`, however often it ran.
+
+    >>> import mrsim
+    >>> def mapper(key, word):
+    ...     mrsim.count("capitals", word.istitle())
+    ...     yield word, 1
+    >>> mrsim.simulate(mrsim.Job(mapper), {1: "Ada", 2: "and"}).counters["capitals"]
+    1
+    """
+    counters: Any = current.get()
+    if counters is None:
+        return
+    if not isinstance(name, str) or not isinstance(n, int | Real):
+        raise Misuse(
+            f"count takes a name and a number, as in count('rows', 1), "
+            f"not count({brief(name)}, {brief(n)})"
+        )
+    counters[name] += n

@@ -1,0 +1,53 @@
+"""How results show in a notebook. This is the one module that may reach up to `plots`."""
+
+from collections.abc import Iterable
+from html import escape
+from itertools import islice
+
+from mrsim.model.blocks import Pair
+from mrsim.model.errors import brief
+from mrsim.model.trace import Trace
+
+FIRST_PAIRS = 5
+
+
+class Shown:
+    """Shows as HTML with a picture below it. Given both at once, Jupyter would pick one.
+
+    nbval compares the HTML and ignores the picture, so real timings belong in the picture.
+    """
+
+    def _repr_html_(self) -> str:
+        raise NotImplementedError
+
+    def _repr_png_(self) -> bytes:
+        raise NotImplementedError
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import publish_display_data as publish
+
+        publish({"text/plain": repr(self), "text/html": self._repr_html_()})  # type: ignore[no-untyped-call]
+        publish({"text/plain": "<picture>", "image/png": self._repr_png_()})  # type: ignore[no-untyped-call]
+
+
+def as_text(text: str) -> str:
+    """HTML that shows `text` as typed: neither a browser nor MathJax looks inside <code>."""
+    return f'<code style="background:none">{escape(text)}</code>'
+
+
+def pairs_table(summary: str, pairs: Iterable[Pair], count: int) -> str:
+    """A heading over the first few of `count` pairs."""
+    rows = [
+        f"<tr><td>{as_text(brief(key))}</td><td>{as_text(brief(value))}</td></tr>"
+        for key, value in islice(pairs, FIRST_PAIRS)
+    ]
+    if count > FIRST_PAIRS:
+        rows.append(f'<tr><td colspan="2">and {count - FIRST_PAIRS:,} more</td></tr>')
+    table = f"<table><tr><th>key</th><th>value</th></tr>{''.join(rows)}</table>" if rows else ""
+    return f"<p><b>Result:</b> {escape(summary)}</p>{table}"
+
+
+def timeline_png(trace: Trace) -> bytes:
+    from mrsim.plots import timeline
+
+    return timeline(trace)._repr_png_()

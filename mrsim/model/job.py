@@ -1,0 +1,113 @@
+"""A job: the user's functions, and how many tasks to cut the work into."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from mrsim.model import limits
+from mrsim.model.arguments import instance, whole
+from mrsim.model.errors import brief
+
+Function = Callable[..., Any]
+
+PARAMETERS = {
+    "mapper": "key, value",
+    "reducer": "key, values",
+    "combiner": "key, values",
+    "partitioner": "key, reduce_tasks",
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to compute. `mapper(key, value)` and `reducer(key, values)` yield pairs.
+
+    `combiner` is a reducer that runs on each map's output before the shuffle, and
+    `partitioner(key, reduce_tasks)` picks a key's partition. With no reducer the job is map-only.
+    A mapper or reducer may be a class: each attempt makes one, and calls its `finish()` last.
+
+    >>> def mapper(name, text):
+    ...     for word in text.split():
+    ...         yield word, 1
+    >>> def reducer(word, counts):
+    ...     yield word, sum(counts)
+    >>> Job(mapper, reducer, reduce_tasks=2)
+    Job(mapper, reducer, reduce_tasks=2)
+    """
+
+    mapper: Function
+    reducer: Function | None = None
+    _: KW_ONLY
+    combiner: Function | None = None
+    partitioner: Function | None = None
+    map_tasks: int | None = None
+    reduce_tasks: int = 4
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        for role in PARAMETERS:
+            function = getattr(self, role)
+            if function is not None or role == "mapper":
+                _check_signature(role, function)
+        for role in ("combiner", "partitioner"):
+            if self.reducer is None and getattr(self, role) is not None:
+                raise ValueError(
+                    f"a job with no reducer has no shuffle, so its {role} would never run: "
+                    f"add a reducer, or leave the {role} out"
+                )
+        if self.map_tasks is not None:
+            whole("map_tasks", self.map_tasks, least=1, most=limits.MAP_TASKS)
+        whole("reduce_tasks", self.reduce_tasks, least=1, most=limits.REDUCE_TASKS)
+        if self.name is not None:
+            instance("name", self.name, str)
+
+    def __repr__(self) -> str:
+        parts = [_name(function) for function in (self.mapper, self.reducer) if function]
+        for role in ("combiner", "partitioner"):
+            if function := getattr(self, role):
+                parts.append(f"{role}={_name(function)}")
+        for option, default in (("map_tasks", None), ("reduce_tasks", 4), ("name", None)):
+            if getattr(self, option) != default:
+                parts.append(f"{option}={getattr(self, option)!r}")
+        return f"Job({', '.join(parts)})"
+
+
+def _name(function: object) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _check_signature(role: str, function: Any) -> None:
+    wanted, name = PARAMETERS[role], _name(function)
+    if not callable(function):
+        raise TypeError(
+            f"the {role} must be a function, not {brief(function)}: "
+            f"write def {role}({wanted}), and pass its name without brackets"
+        )
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"the {role} is async: write a plain def {role}({wanted})")
+    if not isinstance(function, type):
+        if not _accepts(function, 2):
+            raise TypeError(
+                f"the {role} is called as {role}({wanted}), but it is defined as "
+                f"{name}{inspect.signature(function)}: give it those two parameters"
+            )
+        return
+    call = inspect.getattr_static(function, "__call__")
+    if not inspect.isfunction(call) or not _accepts(call, 3):
+        raise TypeError(f"the {role} class {name} needs a method __call__(self, {wanted})")
+    if not _accepts(function, 0):
+        raise TypeError(
+            f"the {role} class {name} needs arguments, so mrsim cannot make one: "
+            f"pass an object, {name}(...), and each attempt gets its own copy"
+        )
+
+
+def _accepts(function: Function, arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    except ValueError:  # a built-in that does not tell its signature
+        pass
+    return True

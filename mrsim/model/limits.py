@@ -1,0 +1,8 @@
+"""The largest jobs that the engines take. Past these they refuse at once."""
+
+MAP_TASKS = 100_000
+REDUCE_TASKS = 10_000
+REGIONS = 5_000_000  # M x R, where there is real data; a Workload has no such limit
+LOCAL_WORKERS = 64
+SIMULATED_WORKERS = 10_000
+RECORD_BYTES = 512 * 10**6

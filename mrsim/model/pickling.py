@@ -1,0 +1,93 @@
+"""Pickles that carry code typed in a notebook, and keep each attempt's copy of it apart.
+
+cloudpickle ships a function or class that no worker could import by writing out its code and
+the globals that it uses. Two things are added here.
+
+* Code keeps its file name, so that an error can show the student's own line.
+* cloudpickle keeps one copy of each class in a process, and overwrites it on every load. In a
+  simulation that would let attempts share class attributes, and change the caller's class. So
+  each attempt loads into a `World` of its own.
+"""
+
+import io
+import marshal
+import os
+import pickle
+import sys
+from types import CodeType
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import cloudpickle
+
+
+class World:
+    """One copy of each shipped class. What is loaded into one world shares them."""
+
+    def __init__(self) -> None:
+        self._classes: WeakValueDictionary[bytes, type] = WeakValueDictionary()
+        self._unfilled: set[type] = set()
+
+    def dumps(self, value: object) -> bytes:
+        file = io.BytesIO()
+        _Pickler(file, self).dump(value)
+        return file.getvalue()
+
+    def loads(self, data: bytes) -> Any:
+        return _Unpickler(io.BytesIO(data), self).load()
+
+    def name(self, cls: type) -> bytes:
+        """The name that `cls` and its copies have in every world."""
+        if cls not in _NAMES:
+            _NAMES[cls] = os.urandom(12)
+        self._classes.setdefault(_NAMES[cls], cls)
+        return _NAMES[cls]
+
+    def make_class(self, name: bytes, make: Any, arguments: tuple[Any, ...]) -> type:
+        cls = self._classes.get(name)
+        if cls is None:
+            cls = self._classes[name] = make(*arguments)
+            _NAMES[cls] = name
+            self._unfilled.add(cls)
+        return cls
+
+    def fill_class(self, cls: type, filling: tuple[Any, Any]) -> None:
+        if cls in self._unfilled:
+            self._unfilled.remove(cls)
+            fill, attributes = filling
+            fill(cls, attributes)
+
+
+_NAMES: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()
+CALLER = World()  # the classes as the user defined them
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO, world: World) -> None:
+        super().__init__(file, protocol=pickle.HIGHEST_PROTOCOL)
+        self.world = world
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        if value is sys.stdout or value is sys.stderr:
+            return getattr, (sys, "stdout" if value is sys.stdout else "stderr")
+        if isinstance(value, io.TextIOWrapper):  # cloudpickle would send a copy of the text
+            raise TypeError("cannot pickle an open file")
+        recipe = super().reducer_override(value)
+        if isinstance(value, type) and recipe is not NotImplemented and len(recipe) == 6:
+            make, (*arguments, _cloudpickles_name, extra), attributes, _, _, fill = recipe
+            making = self.world.name(value), make, (*arguments, None, extra)
+            return World.make_class, making, (fill, attributes), None, None, World.fill_class
+        return recipe
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, world: World) -> None:
+        super().__init__(file)
+        self.world = world
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module == __name__ and name.startswith("World."):
+            return getattr(self.world, name.removeprefix("World."))
+        return super().find_class(module, name)

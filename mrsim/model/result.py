@@ -1,0 +1,99 @@
+"""What a finished job gives back."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+from mrsim.model import display
+from mrsim.model.blocks import Pair, StoredPairs
+from mrsim.model.errors import brief
+from mrsim.model.trace import Trace
+from mrsim.model.units import plural
+
+
+class Skipped(NamedTuple):
+    """A record that `Policy(skip_bad_records=True)` left out."""
+
+    task: str
+    where: str  # such as "sales.csv, row 41"
+    record: str  # its repr, shortened
+    error: str
+
+
+class Result(display.Shown):
+    """The output, counters and trace of a job. Iterate over it, or pass it to the next job.
+
+    A large output stays on disk until `output` or `partitions` is asked for.
+    """
+
+    def __init__(
+        self,
+        parts: Iterable[StoredPairs] | None,
+        counters: Mapping[str, int],
+        trace: Trace,
+        skipped: Iterable[Skipped] = (),
+    ) -> None:
+        self._parts = None if parts is None else tuple(parts)
+        self.counters = Counter(dict(sorted(counters.items())))
+        self.trace = trace
+        self.skipped = list(skipped)
+
+    @property
+    def duration(self) -> float:
+        """Seconds from start to end: simulated ones, or by the wall clock."""
+        return self.trace.duration
+
+    @cached_property
+    def partitions(self) -> list[list[Pair]]:
+        """The pairs of each reduce task, or of each map task if there is no reducer."""
+        return [list(part) for part in self._parts or ()]
+
+    @cached_property
+    def output(self) -> list[Pair]:
+        """All pairs, partition after partition."""
+        return list(chain.from_iterable(self.partitions))
+
+    def __iter__(self) -> Iterator[Pair]:
+        for part in self._parts or ():
+            yield from part
+
+    def __len__(self) -> int:
+        return sum(part.count for part in self._parts or ())
+
+    def __bool__(self) -> bool:
+        return True  # a job with no output has still succeeded
+
+    def to_dict(self) -> dict[Any, Any]:
+        """The output as a dict. A key that repeats is a ValueError, since a value would be lost."""
+        table = {}
+        for key, value in self:
+            if key in table:
+                raise ValueError(
+                    f"the key {brief(key)} is in the output more than once, so a dict would "
+                    "lose values: use .output, which is a list of all pairs"
+                )
+            table[key] = value
+        return table
+
+    def __repr__(self) -> str:
+        return f"<Result: {self._summary()}>"
+
+    def _summary(self) -> str:
+        """Only what every run of the job shares, so that a notebook's output is stable."""
+        if self._parts is None:
+            return f"a workload of M={self.trace.map_tasks}, R={self.trace.reduce_tasks}; no output"
+        skipped = f"; skipped {plural(len(self.skipped), 'record')}" if self.skipped else ""
+        return f"{plural(len(self), 'pair')} in {plural(len(self._parts), 'partition')}{skipped}"
+
+    def _repr_html_(self) -> str:
+        return display.pairs_table(self._summary(), self, len(self))
+
+    def _repr_png_(self) -> bytes:
+        return display.timeline_png(self.trace)
+
+
+def stored_parts(result: Result) -> tuple[StoredPairs, ...] | None:
+    """The partitions as they are stored, or None for a workload. They last as long as `result`."""
+    return result._parts

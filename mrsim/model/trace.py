@@ -1,0 +1,194 @@
+"""The record of one run. Every engine writes it; every picture and explanation reads it."""
+
+import json
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mrsim.model.arguments import number
+from mrsim.model.errors import InputError
+
+FORMAT = "mrsim-trace"
+VERSION = 1
+
+PHASES = ("start", "read", "map", "spill", "wait", "copy", "sort", "reduce", "write")
+
+
+class Phase(NamedTuple):
+    """A stretch of an attempt, named by one of `PHASES`."""
+
+    name: str
+    start: float
+    end: float
+
+
+class Flow(NamedTuple):
+    """Bytes that one attempt moved from `source`'s disk to `target`, which may be the same worker.
+
+    `kind` is "input" (a split is read), "spill" (map output and sorted runs go to and from the
+    local disk), "shuffle", "output" (its first copy) or "replica" (each further copy).
+    In a simulation `limit` is what it waited for longest: the "disk" or "network" of the worker
+    `limit_at`, the "uplink" of the rack `limit_at`, or the "cpu" of a straggler.
+    """
+
+    kind: str
+    attempt: int  # a position in Trace.attempts
+    source: int
+    target: int
+    start: float
+    end: float
+    size: float
+    limit: str | None = None
+    limit_at: int | None = None
+
+
+class Event(NamedTuple):
+    """One moment of a run.
+
+    What the master hears: "join" (also after a restart), "finish", "stale" (a finish from a
+    worker that it gave up) and "fail". What it orders: "start", "reduce", "commit", "kill",
+    "give_up" (it has noticed a silence) and "end". What it cannot see: "crash", "restart",
+    "hang", "wake", "slow", "fetch_failed" and "master_crash".
+    """
+
+    time: float
+    kind: str
+    worker: int | None = None
+    task: str | None = None
+    detail: str = ""
+
+
+@dataclass(slots=True)
+class Attempt:
+    """One try at one task on one worker. Sizes are bytes, times `scale` in a simulation."""
+
+    task: str
+    worker: int
+    start: float
+    end: float
+    outcome: str = "killed"  # or "completed", "failed" or "lost"
+    backup: bool = False
+    locality: str | None = None  # "node", "rack" or "remote"
+    phases: list[Phase] = field(default_factory=list)
+    log: str = ""
+    finished: bool = False  # it ran to its end; a map can be lost after that
+    written_off: float | None = None  # when the master learned that it was lost
+    input_size: float = 0
+    output_size: float = 0
+    regions: tuple[float, ...] = ()  # a map's output by partition; left out if M x R is large
+    top_key: str | None = None  # of a reduce: the repr of the key with the most values
+    top_share: float = 0  # and that key's share of the values
+
+    @property
+    def kind(self) -> str:
+        """Either "map" or "reduce"."""
+        return self.task.partition("-")[0]
+
+
+@dataclass(repr=False, kw_only=True)
+class Trace:
+    """What happened in a run, in seconds from its start."""
+
+    engine: str  # "simulated", "local", "dask" or "beam"
+    name: str | None = None
+    rack_of: tuple[int, ...]  # each worker's rack
+    cores: int = 1
+    scale: float = 1
+    bandwidth: dict[str, float] = field(default_factory=dict)  # simulated disk, network, uplink
+    split_sizes: tuple[float, ...]
+    replicas: tuple[tuple[int, ...], ...] = ()  # for each split, in a simulation
+    reduce_tasks: int  # 0 for a map-only job
+    duration: float = 0
+    failure: str | None = None
+    attempts: list[Attempt] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    flows: list[Flow] = field(default_factory=list)
+
+    @property
+    def workers(self) -> int:
+        return len(self.rack_of)
+
+    @property
+    def map_tasks(self) -> int:
+        return len(self.split_sizes)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Trace: {self.engine}, workers={self.workers}, "
+            f"M={self.map_tasks}, R={self.reduce_tasks}>"
+        )
+
+    def rates(self, step: float) -> dict[str, list[tuple[float, float]]]:
+        """The "input", "shuffle" and "output" rates, as (time, bytes a second) for each `step`.
+
+        The time is the start of the step. As in the paper's Figure 3, work that is lost is taken
+        back when the master learns of it, so a rate can be negative. Attempts that failed or were
+        killed do not count.
+        """
+        steps = math.floor(self.duration / number("step", step, positive=True)) + 1
+        if steps > 10**6:
+            raise ValueError(f"step={step} gives {steps:,} points; take a longer step")
+        moved = {kind: [0.0] * steps for kind in ("input", "shuffle", "output")}
+        for flow in self.flows:
+            attempt = self.attempts[flow.attempt]
+            if flow.kind not in moved or attempt.outcome in ("failed", "killed"):
+                continue
+            series = moved[flow.kind]
+            spread(series, step, flow.start, flow.end, flow.size)
+            if attempt.written_off is not None:
+                spread(series, step, attempt.written_off, attempt.written_off, -flow.size)
+        return {
+            kind: [(position * step, size / step) for position, size in enumerate(series)]
+            for kind, series in moved.items()
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the trace as JSON, for `Trace.load`."""
+        attempts = [{name: getattr(a, name) for name in Attempt.__slots__} for a in self.attempts]
+        content = {"format": FORMAT, "version": VERSION, **vars(self), "attempts": attempts}
+        Path(path).write_text(json.dumps(content), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Trace":
+        """Read a trace that `save` wrote, in this release or an earlier one."""
+        try:
+            content = json.loads(Path(path).read_bytes())
+            if content.pop("format") != FORMAT:
+                raise ValueError("it has another format")
+            if (version := content.pop("version")) > VERSION:
+                raise InputError(
+                    f"{path} is a trace of version {version}, and this mrsim reads up to "
+                    f"version {VERSION}: upgrade mrsim"
+                )
+            return cls(**content | _typed_fields(content))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(f"{path} is not a trace that Trace.save wrote ({error!r})") from None
+
+
+def _typed_fields(content: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a trace that JSON turned into plain lists and dicts."""
+    attempts = [Attempt(**fields) for fields in content["attempts"]]
+    for attempt in attempts:
+        attempt.phases = [Phase(*phase) for phase in attempt.phases]
+        attempt.regions = tuple(attempt.regions)
+    return {
+        "rack_of": tuple(content["rack_of"]),
+        "split_sizes": tuple(content["split_sizes"]),
+        "replicas": tuple(map(tuple, content["replicas"])),
+        "attempts": attempts,
+        "events": [Event(*event) for event in content["events"]],
+        "flows": [Flow(*flow) for flow in content["flows"]],
+    }
+
+
+def spread(series: list[float], step: float, start: float, end: float, amount: float) -> None:
+    """Add `amount` to `series`, evenly over the steps from `start` to `end`."""
+    first, last = (min(int(time / step), len(series) - 1) for time in (start, end))
+    if first == last:
+        series[first] += amount
+        return
+    for position in range(first, last + 1):
+        overlap = min(end, (position + 1) * step) - max(start, position * step)
+        series[position] += amount * overlap / (end - start)

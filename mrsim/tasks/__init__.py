@@ -1,0 +1,1 @@
+"""What one attempt does: map, combine, partition, sort, merge and reduce."""
