@@ -1,0 +1,168 @@
+"""Any kind of `data`, cut into splits: one for each map task (paper, section 3.1)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from random import Random
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mrsim.model.blocks import StoredPairs
+from mrsim.model.pickling import World
+from mrsim.model.result import Result, stored_parts
+from mrsim.model.split import Split
+from mrsim.model.units import plural
+from mrsim.storage.memory import PairsSplit, listed_pairs, pair_splits
+from mrsim.storage.pieces import Batches, named_tuples
+from mrsim.storage.source import Source, check_sample, check_split_count
+
+if TYPE_CHECKING:
+    from mrsim.model.cluster import Cluster
+
+
+def splits_of(data: Any, map_tasks: int | None) -> list[Split]:
+    """The splits of `data`: about `map_tasks` of them, or as many as suit its kind.
+
+    Those of a `Result` can be read for as long as the result is kept.
+
+    >>> [split.size for split in splits_of({"a": "x", "b": "yy", "c": "zzz"}, 2)]
+    [2, 7]
+    """
+    if isinstance(data, Source):
+        return data._splits(map_tasks)
+    if not isinstance(data, Result):
+        pairs = listed_pairs(data)
+        return pair_splits(pairs, len(pairs), map_tasks)
+    parts = _parts(data)
+    if map_tasks not in (None, len(parts)) or not len(data):
+        return pair_splits(data, len(data), map_tasks)
+    firsts = accumulate((part.count for part in parts), initial=0)
+    return [*map(PairsSplit, parts, firsts)]
+
+
+def sample_of(data: Any, fraction: float, seed: int = 0) -> Any:
+    """About `fraction` of `data`, in its order, and at least one record if it has any.
+
+    >>> len(sample_of(enumerate(range(100)), 0.1))
+    10
+    """
+    if isinstance(data, Source):
+        return data.sample(fraction, seed)
+    check_sample(fraction, seed)
+    pairs = _checked(data)
+    random, count = Random(seed), len(pairs)
+    wanted, chosen = max(round(count * fraction), 1), []
+    for position, pair in enumerate(pairs):  # one pass, since a Result may not fit in memory
+        if random.random() * (count - position) < wanted - len(chosen):
+            chosen.append(pair)
+    return chosen
+
+
+def cluster_of(data: Any) -> Cluster | None:
+    """The cluster of the DFS that `data` is in, if it is in one."""
+    return data._cluster() if isinstance(data, Source) else None
+
+
+def tagged(**inputs: Any) -> Source:
+    """Several inputs as one, for a join. Each key becomes `(name, key)`.
+
+    >>> for key, value in tagged(users={7: "Ada"}, orders=[(7, "tea")]):
+    ...     print(key, value)
+    Tagged(name='users', key=7) Ada
+    Tagged(name='orders', key=7) tea
+    """
+    if not inputs:
+        raise TypeError("tagged needs inputs with names, as in tagged(users=..., orders=...)")
+    return _TaggedInputs({name: _checked(data) for name, data in inputs.items()})
+
+
+class Tagged(NamedTuple):
+    """The key of a record from `tagged`: the name of its input, and its key there."""
+
+    name: str
+    key: Any
+
+
+class _TaggedInputs(Source):
+    def __init__(self, inputs: dict[str, Any]) -> None:
+        self._inputs = inputs
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}=<{plural(len(data), 'pair')}>" if isinstance(data, list) else f"{name}={data}"
+            for name, data in self._inputs.items()
+        )
+        return f"tagged({', '.join(shown)})"
+
+    def _splits(self, map_tasks: int | None) -> list[Split]:
+        shares = self._shares(map_tasks) if map_tasks else {}
+        splits: list[Split] = [
+            _TaggedSplit(name, split)
+            for name, data in self._inputs.items()
+            for split in splits_of(data, shares.get(name))
+        ]
+        if map_tasks is None:
+            check_split_count(len(splits), "pass Job(map_tasks=...) to pack them into fewer")
+        return splits
+
+    def _shares(self, map_tasks: int) -> dict[str, int]:
+        """One map task for each input, and the others in proportion to size."""
+        sizes = {name: _size(data) for name, data in self._inputs.items()}
+        spare, total = max(map_tasks - len(sizes), 0), sum(sizes.values()) or 1
+        borders = [round(spare * size / total) for size in accumulate(sizes.values(), initial=0)]
+        return {name: 1 + borders[n + 1] - borders[n] for n, name in enumerate(sizes)}
+
+    def _sample(self, fraction: float, seed: int) -> Source:
+        return tagged(**{n: sample_of(data, fraction, seed) for n, data in self._inputs.items()})
+
+    def _cluster(self) -> Cluster | None:
+        clusters = set(map(cluster_of, self._inputs.values())) - {None}
+        if len(clusters) > 1:
+            raise ValueError("the inputs are stored on different clusters: put them in one DFS")
+        return clusters.pop() if clusters else None
+
+
+@dataclass(frozen=True)
+class _TaggedSplit:
+    name: str
+    split: Split
+
+    @property
+    def size(self) -> int:
+        return self.split.size
+
+    @property
+    def replicas(self) -> tuple[int, ...] | None:
+        return self.split.replicas
+
+    def batches(self, world: World) -> Batches:
+        for records, share in self.split.batches(world):
+            keys: Iterator[Tagged] = named_tuples(Tagged, self.name, [key for key, _ in records])
+            yield list(zip(keys, [value for _, value in records], strict=True)), share
+
+    def locate(self, key: Any, position: int) -> str:
+        return f"{self.split.locate(key.key, position)} (tagged {self.name})"
+
+
+def _size(data: Any) -> int:
+    if isinstance(data, Result):
+        return sum(part.size for part in _parts(data))
+    return sum(split.size for split in splits_of(data, 1))
+
+
+def _checked(data: Any) -> Any:
+    """`data` in a form that can be read more than once."""
+    if isinstance(data, Result):
+        _parts(data)
+    return data if isinstance(data, Source | Result) else listed_pairs(data)
+
+
+def _parts(result: Result) -> tuple[StoredPairs, ...]:
+    parts = stored_parts(result)
+    if parts is None:
+        raise ValueError(
+            "the result of a Workload has sizes but no pairs, so it cannot be the input of a job: "
+            "pass the result of a Job"
+        )
+    return parts

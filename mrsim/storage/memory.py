@@ -1,0 +1,129 @@
+"""Splits of pairs that a program made: a list, a dict or the result of an earlier job."""
+
+import io
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Any
+
+from mrsim.model import limits
+from mrsim.model.blocks import BLOCK_BYTES, Pair, StoredPairs, write_block
+from mrsim.model.errors import brief
+from mrsim.model.pickling import CALLER, World
+from mrsim.model.sizes import size_of
+from mrsim.model.split import Split
+from mrsim.model.units import format_size
+from mrsim.storage.pieces import Batches
+from mrsim.storage.source import Source
+
+SPLITS = 16
+
+_FOR_FILES = "To read files, pass mrsim.read_text(paths) or mrsim.read_lines(paths)"
+_FOR_SEVERAL = (
+    "give one reader a list of paths, or join inputs with mrsim.tagged(first=..., second=...)"
+)
+
+
+@dataclass(frozen=True)
+class PairsSplit:
+    """Pickled pairs. The first is pair number `first` of the whole input, counted from 0."""
+
+    pairs: StoredPairs
+    first: int
+
+    @property
+    def size(self) -> int:
+        return self.pairs.size
+
+    @property
+    def replicas(self) -> None:
+        return None
+
+    def batches(self, world: World) -> Batches:
+        if not self.pairs.count:
+            yield [], 1.0
+            return
+        done = 0
+        for block in self.pairs.blocks(world):
+            done += len(block)
+            yield block, done / self.pairs.count
+
+    def locate(self, key: Any, position: int) -> str:
+        return f"item {self.first + position} of the input"
+
+
+def listed_pairs(data: Any) -> list[Pair]:
+    """`data` as a list of tuples, or a TypeError that says what to pass instead."""
+    if isinstance(data, str | bytes | os.PathLike) or isinstance(data, io.IOBase):
+        raise TypeError(
+            f"data must be (key, value) pairs, not {brief(data)}. {_FOR_FILES}; "
+            'for one text, pass [("name", text)]'
+        )
+    if hasattr(data, "iterrows"):
+        raise TypeError('data must be pairs, not a table: pass enumerate(table.to_dict("records"))')
+    if not isinstance(data, Iterable):
+        raise TypeError(
+            f"data must be a list of (key, value) pairs, a dict, a reader or a Result, "
+            f"not {brief(data)}"
+        )
+    if isinstance(data, set | frozenset):
+        data = sorted(data, key=repr)  # its own order changes from one process to the next
+    pairs = list(data.items() if isinstance(data, Mapping) else data)
+    for position, item in enumerate(pairs):
+        is_pair = isinstance(item, tuple | list) and len(item) == 2
+        if isinstance(item[1] if is_pair else item, Source):
+            raise TypeError(f"a reader cannot go inside a list or dict: {_FOR_SEVERAL}")
+        if not is_pair:
+            files = f". {_FOR_FILES}" if isinstance(item, str | os.PathLike) else ""
+            raise TypeError(
+                f"item {position} of the data is {brief(item)}, not a (key, value) pair: "
+                f"pass enumerate(data) to number the items{files}"
+            )
+        if type(item) is not tuple:
+            pairs[position] = tuple(item)
+    return pairs
+
+
+def pair_splits(pairs: Iterable[Pair], count: int, map_tasks: int | None) -> list[Split]:
+    """Splits that share `count` pairs evenly. They hold copies, so the originals cannot change."""
+    if not count:
+        return []
+    splits, rest = min(map_tasks or SPLITS, count), iter(pairs)
+    borders = [count * number // splits for number in range(splits + 1)]
+    return [PairsSplit(_store(islice(rest, b - a), a), a) for a, b in pairwise(borders)]
+
+
+def _store(pairs: Iterable[Pair], first: int) -> StoredPairs:
+    file, block = io.BytesIO(), []
+    count = total = written = 0
+    for count, pair in enumerate(pairs, start=1):
+        size = size_of(pair)
+        if size > limits.RECORD_BYTES:
+            raise ValueError(
+                f"item {first + count - 1} of the data holds {format_size(size)}, past the limit "
+                f"of {format_size(limits.RECORD_BYTES)} for one record: cut it into several"
+            )
+        block.append(pair)
+        total += size
+        if total - written >= BLOCK_BYTES:
+            _write(file, block, first + count - len(block))
+            block, written = [], total
+    if block:
+        _write(file, block, first + count - len(block))
+    return StoredPairs(file.getvalue(), count, total)
+
+
+def _write(file: io.BytesIO, block: list[Pair], first: int) -> None:
+    try:
+        write_block(file, block, CALLER)
+    except Exception:
+        for position, pair in enumerate(block, start=first):
+            try:
+                CALLER.dumps(pair)
+            except Exception as error:
+                raise TypeError(
+                    f"item {position} of the data, {brief(pair)}, cannot be sent to a worker "
+                    f"({error}): pass plain values, such as a file's name and not the open file"
+                ) from None
+        raise

@@ -1,0 +1,141 @@
+"""Which files a reader's `paths` stand for: files, folders and globs, here or on an fsspec `fs`.
+
+Local files go through `os` alone, since importing fsspec takes longer than a small job.
+"""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from glob import glob, has_magic
+from pathlib import Path, PurePath
+from typing import Any
+
+from mrsim.model.errors import InputError, brief
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_HIDDEN = (".", "_")  # Hadoop's rule; it also covers checkpoints, .DS_Store and _SUCCESS
+
+
+class Place:
+    """One file, folder or glob. It keeps its meaning when the current folder changes."""
+
+    def __init__(self, given: str | os.PathLike[str], fs: Any) -> None:
+        self.given = self.path = os.fspath(given)
+        if not self.given:
+            raise ValueError('a path cannot be empty: write "." for the current folder')
+        self.fs = fs
+        if fs is not None:
+            self.path = fs._strip_protocol(given)
+        elif "://" in self.given:
+            from fsspec.core import url_to_fs
+
+            try:
+                self.fs, self.path = url_to_fs(self.given)
+            except (ImportError, ValueError, OSError) as error:
+                raise InputError(f"cannot open {self.given}: {error}") from None
+        else:
+            self.path = Path(os.path.abspath(os.path.expanduser(self.given))).as_posix()
+        self._is_local = self.fs is None
+
+    def __repr__(self) -> str:
+        """The path as given, but for the part that differs from one machine to the next."""
+        path = PurePath(self.given)
+        if not self._is_local:
+            return repr(self.given)
+        if path.anchor:
+            return repr(f".../{path.name}")
+        return repr(self.given.replace(os.sep, "/"))
+
+    def files(self) -> list[str]:
+        """Its files as they are now, in order of name. There is at least one."""
+        disk = os.path if self._is_local else self.fs
+        if disk.isfile(self.path):
+            return [self.path]
+        if disk.isdir(self.path):
+            found, problem = list(self._below(self.path)), "the folder {} holds no file"
+        elif disk.exists(self.path):
+            raise InputError(f"{self.given} is neither a file nor a folder: save it as a file")
+        elif has_magic(self.given):
+            found, problem = list(self._matches(disk)), "no file matches {}"
+        else:
+            raise InputError(f"there is no file or folder {self.given}{self._advice()}")
+        if not found:
+            raise InputError(
+                f"{problem.format(self.given)} (names that start with . or _ are left out)"
+                f"{self._advice()}"
+            )
+        return sorted(found)
+
+    def _advice(self) -> str:
+        if self._is_local and not os.path.isabs(self.given):
+            return f": check the path, which starts from {os.getcwd()}"
+        return ": check the path"
+
+    def _below(self, folder: str) -> Iterator[str]:
+        if not self._is_local:
+            for path in self.fs.find(folder):
+                if not any(name.startswith(_HIDDEN) for name in path[len(folder) :].split("/")):
+                    yield path
+            return
+        with os.scandir(folder) as entries:
+            visible = [entry for entry in entries if not entry.name.startswith(_HIDDEN)]
+        for entry in visible:
+            path = posixpath.join(folder, entry.name)
+            if not entry.is_dir():
+                if entry.is_file() or not os.path.exists(path):  # a broken link is reported later
+                    yield path
+            elif not (entry.is_symlink() and _leads_back(path)):
+                yield from self._below(path)
+
+    def _matches(self, disk: Any) -> Iterator[str]:
+        root = self.path
+        while not disk.isdir(root) and root != posixpath.dirname(root):
+            root = posixpath.dirname(root)  # a folder that exists is no pattern, even "a [1]"
+        pattern = self.path[len(root) :].lstrip("/")
+        if self._is_local:
+            below = glob(pattern, root_dir=root, recursive=True)
+            matches = [posixpath.join(root, Path(match).as_posix()) for match in below]
+        else:
+            matches = self.fs.glob(self.path)
+        asked_for = [part for part in pattern.split("/") if part.startswith(_HIDDEN)]
+        for match in matches:
+            hidden = [name for name in match[len(root) :].split("/") if name.startswith(_HIDDEN)]
+            if all(any(fnmatch(name, part) for part in asked_for) for name in hidden):
+                yield from self._below(match) if disk.isdir(match) else [match]
+
+
+def _leads_back(link: str) -> bool:
+    """Whether a link points at a folder that it was reached through, and so makes a loop."""
+    target = Path(link).resolve()
+    return any(folder.resolve() == target for folder in Path(link).parents)
+
+
+def places_of(paths: Paths, fs: Any) -> list[Place]:
+    """A reader's `paths` and `fs` arguments, checked."""
+    if fs is not None and (isinstance(fs, type) or not hasattr(fs, "_strip_protocol")):
+        raise TypeError(f"fs must be a file system such as mrsim.DFS(cluster), not {brief(fs)}")
+    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes)
+    listed: list[Any] = [*paths] if is_many and not hasattr(paths, "read") else [paths]  # type: ignore[misc]
+    for path in listed:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(
+                f"paths must name a file, a folder or a glob, or be a list of such names, "
+                f"not {brief(path)}"
+            )
+    if not listed:
+        raise InputError("the list of paths is empty: name at least one file")
+    if isinstance(paths, set | frozenset):
+        listed.sort(key=os.fspath)
+    return [Place(path, fs) for path in listed]
+
+
+def named_files(places: list[Place]) -> Iterator[tuple[str, str, Any]]:
+    """The name, path and file system of each file, once. A name starts below the common folder."""
+    try:
+        found = {path: place.fs for place in places for path in place.files()}
+    except OSError as error:
+        raise InputError(f"cannot list the input: {error}") from None
+    common = os.path.commonprefix(list(found)).rfind("/") + 1
+    return ((path[common:], path, fs) for path, fs in found.items())
