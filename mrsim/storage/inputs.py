@@ -8,7 +8,7 @@ from itertools import accumulate
 from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mrsim.model.blocks import StoredPairs
+from mrsim.model.blocks import Pair, StoredPairs
 from mrsim.model.pickling import World
 from mrsim.model.result import Result, stored_parts
 from mrsim.model.split import Split
@@ -51,8 +51,9 @@ def sample_of(data: Any, fraction: float, seed: int = 0) -> Any:
         return data.sample(fraction, seed)
     check_sample(fraction, seed)
     pairs = _checked(data)
-    random, count = Random(seed), len(pairs)
-    wanted, chosen = max(round(count * fraction), 1), []
+    random, count = Random(int(seed)), len(pairs)
+    wanted = max(round(count * fraction), 1)
+    chosen: list[Pair] = []
     for position, pair in enumerate(pairs):  # one pass, since a Result may not fit in memory
         if random.random() * (count - position) < wanted - len(chosen):
             chosen.append(pair)

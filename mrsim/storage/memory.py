@@ -55,7 +55,7 @@ class PairsSplit:
 
 def listed_pairs(data: Any) -> list[Pair]:
     """`data` as a list of tuples, or a TypeError that says what to pass instead."""
-    if isinstance(data, str | bytes | os.PathLike) or isinstance(data, io.IOBase):
+    if isinstance(data, str | bytes | os.PathLike | io.IOBase):
         raise TypeError(
             f"data must be (key, value) pairs, not {brief(data)}. {_FOR_FILES}; "
             'for one text, pass [("name", text)]'

@@ -137,5 +137,7 @@ def named_files(places: list[Place]) -> Iterator[tuple[str, str, Any]]:
         found = {path: place.fs for place in places for path in place.files()}
     except OSError as error:
         raise InputError(f"cannot list the input: {error}") from None
-    common = os.path.commonprefix(list(found)).rfind("/") + 1
-    return ((path[common:], path, fs) for path, fs in found.items())
+    folder = min(found)  # what the first and the last share, all share
+    while folder and not (folder.endswith("/") and max(found).startswith(folder)):
+        folder = folder[: folder.rfind("/", 0, -1) + 1]
+    return ((path.removeprefix(folder), path, fs) for path, fs in found.items())

@@ -125,7 +125,7 @@ class _Reader(Source):
         return f"{self._function}({', '.join(arguments)}){''.join(samples)}"
 
     def _cluster(self) -> Cluster | None:
-        return getattr(self._fs, "cluster", None) if hasattr(self._fs, "replicas_of") else None
+        return getattr(self._fs, "cluster", None) if hasattr(self._fs, "_replicas_of") else None
 
     def _sample(self, fraction: float, seed: int) -> Source:
         sample = copy(self)
@@ -166,7 +166,7 @@ class _Reader(Source):
             return self._split_size
         if not file.seekable:
             return file.size
-        return self._fs.chunk_size if self._cluster() else SPLIT_SIZE  # type: ignore[no-any-return]
+        return int(self._fs._chunk_size_of(file.path)) if self._cluster() else SPLIT_SIZE
 
     def _draw(self, ranges: list[Range], fraction: float, random: Random) -> list[list[Range]]:
         return [parts for parts in cutting.draw(ranges, fraction, random) if parts]
@@ -187,7 +187,7 @@ class _Reader(Source):
         if self._cluster() is None:
             return None
         span = (part.start, part.end) if part.file.seekable else ()
-        return self._fs.replicas_of(part.file.path, *span)  # type: ignore[no-any-return]
+        return tuple(self._fs._replicas_of(part.file.path, *span))
 
 
 class _JsonReader(_Reader):

@@ -26,7 +26,7 @@ class Source:
     def sample(self, fraction: float, seed: int = 0) -> Source:
         """About `fraction` of the input, drawn from all over it, and at least one record."""
         check_sample(fraction, seed)
-        return self if fraction == 1 else self._sample(fraction, seed)
+        return self if fraction == 1 else self._sample(float(fraction), int(seed))
 
     def _splits(self, map_tasks: int | None) -> list[Split]:
         raise NotImplementedError

@@ -1,0 +1,174 @@
+"""The chunks of a DFS on its workers' disks, and file objects that read and write them."""
+
+import io
+import shutil
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+from mrsim.model import limits
+from mrsim.model.cluster import Cluster, place_replicas
+from mrsim.model.errors import InputError
+from mrsim.model.units import format_size
+from mrsim.storage.catalog import Catalog
+
+
+class Chunk(NamedTuple):
+    """A part of a file, and the workers that now hold a replica of it."""
+
+    id: int
+    size: int
+    replicas: tuple[int, ...]
+
+
+class Disks:
+    """A folder for each worker, with a file for each replica."""
+
+    def __init__(self, catalog: Catalog, cluster: Cluster) -> None:
+        self._catalog, self._cluster = catalog, cluster
+
+    def look_up(self, chunk: int) -> Chunk:
+        """As in GFS, the disks have the last word on which replicas exist."""
+        size = self._catalog.sizes[chunk]
+        paths = {worker: self._path(worker, chunk) for worker in self._catalog.holders[chunk]}
+        live = [w for w, path in paths.items() if path.exists() and path.stat().st_size == size]
+        return Chunk(chunk, size, tuple(live))
+
+    def read(self, chunk: int, start: int, size: int) -> bytes | None:
+        """Bytes of a chunk from any replica, or None if none is left."""
+        for worker in self.look_up(chunk).replicas:
+            with open(self._path(worker, chunk), "rb") as replica:
+                replica.seek(start)
+                return replica.read(size)
+        return None
+
+    def add(self, data: bytes | bytearray) -> int:
+        """Store a new chunk, and return its ID."""
+        with self._catalog.lock:
+            self._catalog.catch_up()
+            chunk = len(self._catalog.sizes)
+            self._replicate(Chunk(chunk, len(data), ()), data)
+            return chunk
+
+    def restore(self, chunk: Chunk) -> int:
+        """Copy a chunk until it has all of its replicas. Returns the number of new ones."""
+        missing = max(self._cluster.replication - len(chunk.replicas), 0)
+        if missing:
+            self._replicate(chunk, self._path(chunk.replicas[0], chunk.id).read_bytes())
+        return missing
+
+    def delete(self, chunks: list[int]) -> None:
+        for chunk in chunks:
+            for worker in self._catalog.holders[chunk]:
+                self._path(worker, chunk).unlink(missing_ok=True)
+
+    def wipe(self, worker: int) -> None:
+        if (folder := self._path(worker, 0).parent).exists():
+            shutil.rmtree(folder)
+
+    def _replicate(self, chunk: Chunk, data: bytes | bytearray) -> None:
+        cluster, failed, random = self._cluster, self._catalog.failed, Random(chunk.id)
+        writer = chunk.id % cluster.workers  # the workers take turns, so that all hold some input
+        workers = chunk.replicas or (() if writer in failed else (writer,))
+        for down in (failed, ()):  # if the others are too few, a failed worker gets a new disk
+            workers = place_replicas(cluster, random, cluster.replication, held=workers, down=down)
+        for worker in workers[len(chunk.replicas) :]:
+            path = self._path(worker, chunk.id)
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(data)
+        self._catalog.record("chunk", chunk.id, chunk.size, workers)
+
+    def _path(self, worker: int, chunk: int) -> Path:
+        return self._catalog.folder / f"worker-{worker}" / f"chunk-{chunk}"
+
+
+class ChunkReader(io.RawIOBase):
+    """The chunks of one file, read as one run of bytes. It keeps its `owner`, the DFS, alive."""
+
+    def __init__(self, owner: object, disks: Disks, name: str, sizes: dict[int, int]) -> None:
+        self._owner, self._disks, self.name = owner, disks, name
+        self._chunks, self._starts = list(sizes), list(accumulate(sizes.values(), initial=0))
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._starts[-1])[whence]
+        if position < 0:
+            raise ValueError(f"cannot seek to {position}, before the start of {self.name}")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._starts[-1]:
+            return 0
+        index = bisect_right(self._starts, self._position) - 1
+        chunk = self._chunks[index]
+        data = self._disks.read(chunk, self._position - self._starts[index], len(buffer))
+        if data is None:
+            raise InputError(
+                f"chunk {chunk} of {self.name} has no replica left, so the file cannot be read: "
+                "put it in again, and call repair() between one failure and the next"
+            )
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+class ChunkWriter(io.BufferedIOBase):
+    """Cuts what is written into chunks. On closing, `commit` gets their IDs."""
+
+    def __init__(self, disks: Disks, chunk_size: int, commit: Callable[[list[int]], None]) -> None:
+        self._disks, self._chunk_size, self._commit = disks, chunk_size, commit
+        self._chunks: list[int] = []
+        self._pending = bytearray()
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return len(self._chunks) * self._chunk_size + len(self._pending)
+
+    def write(self, data: Any) -> int:
+        if self.closed:
+            raise ValueError("cannot write to a closed file")
+        rest = memoryview(data).cast("B")
+        size = len(rest)
+        try:
+            if self.tell() + size > limits.MAP_TASKS * self._chunk_size:
+                raise ValueError(
+                    f"with chunks of {format_size(self._chunk_size)}, the file is past the limit "
+                    f"of {limits.MAP_TASKS:,} chunks: pass a larger chunk_size"
+                )
+            while len(rest) >= (room := self._chunk_size - len(self._pending)):
+                self._chunks.append(self._disks.add(self._pending + rest[:room]))
+                self._pending, rest = bytearray(), rest[room:]
+            self._pending += rest
+        except BaseException:
+            self.discard()
+            raise
+        return size
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        try:
+            if self._pending:
+                self._chunks.append(self._disks.add(self._pending))
+            self._commit(self._chunks)
+        except Exception:
+            self.discard()
+            raise
+        super().close()
+
+    def discard(self) -> None:
+        """Close, and leave the file as it was before it was opened."""
+        self._disks.delete(self._chunks)
+        super().close()
