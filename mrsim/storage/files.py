@@ -9,9 +9,10 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 from mrsim.model import limits
@@ -47,37 +48,35 @@ class File:
 
     def blocks(self, start: int, end: int) -> Iterator[tuple[int, bytes]]:
         """The lines that begin in the range from `start` to `end`: each block with its offset."""
-        # One byte back shows whether a line begins right at `start`.
-        offset = max(start - 1, 0)
-        with closing(self._whole_lines(offset, end)) as blocks:  # type: ignore[type-var]
-            for block in blocks:
-                first = _next_line(block, 0) if offset < start else 0
-                beyond = offset + len(block)
-                if beyond > end:
-                    block = block[: _next_line(block, end - offset - 1)]
-                if first < len(block):
-                    yield offset + first, block[first:]
-                if beyond >= end:
-                    return
-                offset = beyond
+        offset = max(start - 1, 0)  # one byte back shows whether a line begins right at `start`
+        in_earlier_line, rest = start > 0, bytearray()
+        reads = self._bytes_from(offset, min(end - offset + 1000, BATCH_BYTES))
+        for data in chain(reads, [b""]):
+            # A last \r may be the first half of \r\n, so it waits for the next read.
+            cut = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+            if not cut and data and not rest.endswith(b"\r"):
+                rest += data
+                if in_earlier_line and offset + len(rest) > end:
+                    return  # no line begins in this range
+                self._check_line_length(offset, len(rest))
+                continue
+            block, rest = b"".join((rest, data[:cut])), bytearray(data[cut:])
+            first = _next_line(block, 0) if in_earlier_line else 0
+            beyond = offset + len(block)
+            last = _next_line(block, end - offset - 1) if beyond > end else len(block)
+            if first < last:
+                yield offset + first, block[first:last]
+            if beyond >= end:
+                return
+            offset, in_earlier_line = beyond, False
         raise InputError(f"{self.name} became shorter while the job ran: run the job again")
 
-    def _whole_lines(self, start: int, end: int) -> Iterator[bytes]:
-        unfinished = bytearray()
-        for data in self._bytes_from(start, min(end - start + 1000, BATCH_BYTES)):
-            # A last \r may be the first half of \r\n, so it waits for the next read.
-            if cut := max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1:
-                yield b"".join((unfinished, data[:cut]))
-                start += len(unfinished) + cut
-                unfinished.clear()
-            unfinished += data[cut:]
-            if len(unfinished) > limits.RECORD_BYTES:
-                raise InputError(
-                    f"{self.name} has a line, near byte {start:,}, that is past the limit of "
-                    f"{format_size(limits.RECORD_BYTES)} for one record: break it into lines"
-                )
-        if unfinished:
-            yield bytes(unfinished)
+    def _check_line_length(self, offset: int, length: int) -> None:
+        if length > limits.RECORD_BYTES:
+            raise InputError(
+                f"{self.name} has a line, near byte {offset:,}, that is past the limit of "
+                f"{format_size(limits.RECORD_BYTES)} for one record: break it into lines"
+            )
 
     def _bytes_from(self, start: int, step: int = BATCH_BYTES) -> Iterator[bytes]:
         try:
@@ -112,7 +111,7 @@ class File:
         if offset > 0:
             return text
         if "\0" in text[:100]:  # UTF-16 with no mark would pass for UTF-8, a NUL to each letter
-            raise self._undecodable(self.name)
+            raise self._undecodable(f"{self.name} has NUL bytes, so it")
         return text.removeprefix("\ufeff")
 
     def locate(self, offset: int) -> str:

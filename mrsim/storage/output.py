@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -107,11 +105,14 @@ class OutputFolder:
 
     def __enter__(self) -> Self:
         # A rename is atomic only within one file system.
-        self.staging = Path(tempfile.mkdtemp(prefix=_STAGING, dir=self._nearest_existing()))
+        self.staging = self._nearest_existing() / f"{_STAGING}{os.urandom(6).hex()}"
+        self.staging.mkdir()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        shutil.rmtree(self.staging, ignore_errors=True)
+        from shutil import rmtree  # here, because every worker imports this module
+
+        rmtree(self.staging, ignore_errors=True)
 
     def publish(self) -> None:
         """Replace the old part files with those in `staging`. If that fails, put them back."""
@@ -119,7 +120,8 @@ class OutputFolder:
         new = sorted(name for name in os.listdir(self.staging) if _PART.fullmatch(name))
         marker = json.dumps({"format": FORMAT, "version": VERSION, "parts": len(new)})
         (self.staging / SUCCESS).write_text(marker + "\n", encoding="utf-8")
-        aside = Path(tempfile.mkdtemp(dir=self.staging))
+        aside = self.staging / "old"
+        aside.mkdir(exist_ok=True)
         moves = [(self.path / name, aside / name) for name in old]
         moves += [(self.staging / name, self.path / name) for name in [*new, SUCCESS]]
         with ExitStack() as undo:

@@ -211,10 +211,10 @@ class _TextReader(_Reader):
             return [[each] for each in chosen]
         shortened = []  # too few records to choose from: take some lines of each
         for file, start, end in ranges:
-            size = max(round((end - start) * fraction), 1)
+            size = round((end - start) * fraction)
             start += int(random.random() * (end - start - size + 1)) if file.seekable else 0
             shortened.append([Range(file, start, start + size)])
-        return shortened
+        return [group for group in shortened if group[0].size]
 
 
 class _CsvReader(_Reader):
