@@ -1,0 +1,173 @@
+"""The master: events and the time go in, commands come out.
+
+It has no clock, process or file, so the same code schedules a simulated cluster and a real one.
+Sections are those of Dean and Ghemawat, "MapReduce", OSDI 2004. The rules:
+
+1. An idle task goes to a free slot, as near to its data as can be (3.4).
+2. Reducers copy while maps still run, but reduce only when they hold every region (3.1).
+3. The first attempt to finish is committed. Any other completion is ignored (3.3).
+4. A worker that is silent for too long is given up, and all that it held is done again (3.3).
+5. Near the end of a phase, tasks that lag get a backup (3.6).
+6. Each task's counters count once (4.9).
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from mrsim.master.backups import Lookout
+from mrsim.master.messages import (
+    Abort,
+    Command,
+    Commit,
+    Copied,
+    Done,
+    Event,
+    Failed,
+    Finished,
+    GiveUp,
+    Joined,
+    Kill,
+    Pings,
+    Reduce,
+    Setup,
+    Start,
+    Task,
+)
+from mrsim.master.placement import nearest_map, nearest_worker
+from mrsim.master.table import Table
+
+
+class Master:
+    """The built-in master. To change one decision, subclass it and replace `place` or `back_up`.
+
+    >>> import mrsim
+    >>> class FirstComeFirstServed(mrsim.Master):
+    ...     def place(self, tasks, workers):
+    ...         return next(iter(tasks)), next(iter(workers))
+    >>> result = mrsim.simulate(mrsim.Workload("1 GB"), master=FirstComeFirstServed)
+    >>> [(attempt.task, attempt.worker) for attempt in result.trace.attempts[:2]]
+    [('map-0', 0), ('map-1', 1)]
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self._table = Table(setup)
+        self._lookout = Lookout(self._table)
+        self._last_heard: dict[int, float] = {}  # of the workers believed to be alive
+        self._failures: Counter[Task] = Counter()
+        self._counters: dict[Task, Mapping[str, int]] = {}
+
+    def handle(self, event: Event, now: float) -> Iterator[Command]:
+        """The commands that answer `event`."""
+        match event:
+            case Joined(workers):
+                self._welcome(workers, now)
+            case Pings(answered):
+                yield from self._give_up_on_the_silent(answered, now)
+            case Copied(task, worker) | Finished(task, worker) | Failed(task, worker) if (
+                not self._table.is_running(task, worker)
+            ):
+                return  # rule 3: a twin has won, or this worker was given up
+            case Copied(task, worker, regions):
+                if regions == len(self.setup.maps):  # rule 2
+                    self._lookout.reducing(task, worker, now)
+                    yield Reduce(task, worker)
+                return
+            case Finished():
+                yield from self._complete(event, now)
+            case Failed(task, worker, error, will_skip):
+                self._table.drop(task, worker)
+                self._failures[task] += not will_skip
+                if self._failures[task] >= self.setup.policy.max_attempts:
+                    yield Abort(error)
+                    return
+
+        if self._table.all_completed("reduce" if self.setup.reduces else "map"):
+            yield Done(self._total())
+            return
+        yield from self._assign(now)
+        if isinstance(event, Pings) and self.setup.policy.backups:
+            yield from self._launch_backups(event, now)
+
+    def place(self, tasks: Collection[Task], workers: Collection[int]) -> tuple[Task, int]:
+        """Pick one of the idle `tasks`, all of one kind, and one of the `workers` with a slot."""
+        first = next(iter(tasks))
+        if not self.setup.policy.locality:
+            return first, next(iter(workers))
+        if first.kind == "map" and len(tasks) > 1:
+            return nearest_map(self._table, workers)
+        return first, nearest_worker(self._table, first, workers)
+
+    def back_up(self, progress: Mapping[tuple[Task, int], float], now: float) -> Iterable[Task]:
+        """Pick the running tasks that should get a backup now, the most urgent first."""
+        return self._lookout.laggards(progress, now)
+
+    def _welcome(self, workers: Iterable[int], now: float) -> None:
+        for worker in workers:
+            if worker in self._last_heard:  # it restarted before its silence was noticed
+                self._table.remove_worker(worker)
+            self._table.add_worker(worker)
+            self._last_heard[worker] = now
+
+    def _give_up_on_the_silent(self, answered: frozenset[int], now: float) -> Iterator[Command]:
+        """Rule 4. The master cannot tell a dead worker from one that hangs."""
+        timeout = self.setup.policy.timeout
+        assert timeout is not None
+        for worker, heard in list(self._last_heard.items()):
+            if worker in answered:
+                self._last_heard[worker] = now
+            elif now - heard >= timeout:
+                del self._last_heard[worker]
+                self._table.remove_worker(worker)
+                yield GiveUp(worker)
+
+    def _complete(self, report: Finished, now: float) -> Iterator[Command]:
+        task, worker = report.task, report.worker
+        twins = self._table.complete(task, worker, report.regions)
+        self._lookout.completed(task, worker, twins, now)
+        self._counters[task] = report.counters  # rule 6: a rerun replaces, and does not add
+        yield Commit(task, worker)
+        for twin in twins:
+            yield Kill(task, twin)
+
+    def _total(self) -> Counter[str]:
+        total: Counter[str] = Counter()
+        for task in sorted(self._counters):
+            total.update(self._counters[task])
+        return total
+
+    def _assign(self, now: float) -> Iterator[Command]:
+        """Rule 1. Reduces wait for the first few maps, as there is nothing to copy before."""
+        table, setup = self._table, self.setup
+        early = len(table.completed["map"]) < setup.policy.slowstart * len(setup.maps)
+        for kind in ("map",) if early else ("map", "reduce"):
+            while table.idle[kind] and table.free[kind]:
+                yield self._start(
+                    *self.place(table.idle[kind].keys(), table.free[kind].keys()), now
+                )
+
+    def _launch_backups(self, pings: Pings, now: float) -> Iterator[Command]:
+        """Rule 5. A cap of a tenth of the workers keeps the extra work small."""
+        table, slow = self._table, self._lookout.slow_workers
+        tasks = list(self.back_up(pings.progress, now))
+        if not tasks:
+            return
+        running = sum(len(workers) - 1 for workers in table.in_progress.values())
+        room = max(2, len(self._last_heard) // 10) - running
+        for task in tasks:
+            if room <= 0:
+                return
+            busy = table.in_progress.get(task, ())
+            fit = [
+                worker
+                for worker in table.free[task.kind]
+                if worker in pings.answered and worker not in slow and worker not in busy
+            ]
+            if busy and fit:
+                room -= 1
+                yield self._start(*self.place([task], fit), now, backup=True)
+
+    def _start(self, task: Task, worker: int, now: float, *, backup: bool = False) -> Start:
+        self._table.start(task, worker)
+        self._lookout.started(task, worker, now)
+        return Start(task, worker, backup=backup)

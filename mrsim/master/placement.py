@@ -1,0 +1,29 @@
+"""Locality (paper, section 3.4): send the task to its data, since the network is scarce."""
+
+from collections.abc import Collection
+
+from mrsim.master.messages import Task
+from mrsim.master.table import Table
+
+
+def nearest_map(table: Table, workers: Collection[int]) -> tuple[Task, int]:
+    """An idle map and one of `workers`: on a replica if possible, or else in a replica's rack."""
+    for worker in workers:
+        if queue := table.idle_on[worker]:
+            return next(iter(queue)), worker
+    for worker in workers:
+        if queue := table.idle_in[table.setup.rack_of[worker]]:
+            return next(iter(queue)), worker
+    return next(iter(table.idle["map"])), next(iter(workers))
+
+
+def nearest_worker(table: Table, task: Task, workers: Collection[int]) -> int:
+    """The one of `workers` that is closest to the input of `task`."""
+    if len(workers) == 1:
+        return next(iter(workers))
+    if task.kind == "reduce":
+        regions, partition = table.regions, task.number
+        return max(workers, key=lambda w: sum([regions[m][partition] for m in table.output_on[w]]))
+    holders, rack_of = table.setup.replicas[task.number], table.setup.rack_of
+    racks = {rack_of[holder] for holder in holders}
+    return max(workers, key=lambda worker: (worker in holders, rack_of[worker] in racks))
