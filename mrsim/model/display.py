@@ -1,8 +1,11 @@
 """How results show in a notebook. This is the one module that may reach up to `plots`."""
 
+import sys
+from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
 from itertools import islice
+from typing import Any
 
 from mrsim.model.blocks import Pair
 from mrsim.model.errors import brief
@@ -24,10 +27,28 @@ class Shown:
         raise NotImplementedError
 
     def _ipython_display_(self) -> None:
-        from IPython.display import publish_display_data as publish
+        publish({"text/plain": repr(self), "text/html": self._repr_html_()})
+        show_png(self._repr_png_())
 
-        publish({"text/plain": repr(self), "text/html": self._repr_html_()})  # type: ignore[no-untyped-call]
-        publish({"text/plain": "<picture>", "image/png": self._repr_png_()})  # type: ignore[no-untyped-call]
+
+def publish(forms: dict[str, Any]) -> None:
+    """Show one thing in the notebook, given in one or more MIME types."""
+    from IPython.display import display
+
+    display(forms, raw=True)  # type: ignore[no-untyped-call]
+
+
+def show_png(png: bytes) -> None:
+    publish({"text/plain": "<picture>", "image/png": b64encode(png).decode()})
+
+
+def in_notebook() -> bool:
+    return hasattr(ipython_shell(), "kernel")
+
+
+def ipython_shell() -> Any:
+    """The running IPython shell or None, without importing IPython to ask."""
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
 def as_text(text: str) -> str:

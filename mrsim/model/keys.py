@@ -5,7 +5,7 @@ two keys must have an order (section 4.2). Python's own `hash` and `<` promise n
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -13,6 +13,7 @@ from typing import Any
 from zlib import crc32
 
 from mrsim.model.errors import Misuse, brief
+from mrsim.model.sizes import all_ascii
 
 _CURES = {
     list: "use a tuple, as in tuple(key)",
@@ -88,14 +89,15 @@ def in_order(keys: Iterable[Any]) -> list[Any]:
     return ordered
 
 
-def hash_partitioner(key: Any, reduce_tasks: int) -> int:
+def hash_partitions(keys: Collection[Any], reduce_tasks: int) -> list[int]:
     """The default partitioner: hash(key) mod R, with a hash that every process agrees on.
 
-    >>> hash_partitioner(1, 100) == hash_partitioner(1.0, 100) == hash_partitioner(True, 100)
+    >>> hash_partitions([1, 1.0, True], 100) == hash_partitions([1], 100) * 3
     True
     """
+    checksums = map(crc32, map(str.encode if all_ascii(keys) else _spelling, keys))
     # A checksum is linear, so like keys share low bits. The multiplication spreads them.
-    return (crc32(_spelling(key)) * 0x9E3779B1 >> 24) % reduce_tasks
+    return [(checksum * 0x9E3779B1 >> 24) % reduce_tasks for checksum in checksums]
 
 
 def _spelling(key: Any) -> bytes:

@@ -88,7 +88,11 @@ class Result(display.Shown):
         return f"{plural(len(self), 'pair')} in {plural(len(self._parts), 'partition')}{skipped}"
 
     def _repr_html_(self) -> str:
-        return display.pairs_table(self._summary(), self, len(self))
+        html = display.pairs_table(self._summary(), self, len(self))
+        if any(attempt.log for attempt in self.trace.attempts):
+            where = display.as_text("[attempt.log for attempt in result.trace.attempts]")
+            html += f"<p>What the tasks printed is in {where}.</p>"
+        return html
 
     def _repr_png_(self) -> bytes:
         return display.timeline_png(self.trace)

@@ -66,5 +66,10 @@ def total_size(values: Collection[Any], within: tuple[int, ...] = ()) -> int:
     return sum([size_of(value, within) for value in values])
 
 
+def all_ascii(values: Collection[Any]) -> bool:
+    """Whether all `values` are ASCII text, the common case that needs no Python loop."""
+    return set(map(type, values)) == {str} and "".join(values).isascii()
+
+
 def _utf8_length(text: str) -> int:
     return len(text.encode("utf-8", "surrogatepass"))

@@ -1,0 +1,187 @@
+"""What map and reduce attempts have in common: calling user code, and knowing whom to blame."""
+
+import traceback
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from types import GeneratorType
+from typing import Any
+
+from mrsim.model import counters
+from mrsim.model.blocks import BLOCK_BYTES, Pair, write_block
+from mrsim.model.errors import InputError, Misuse, brief
+from mrsim.model.job import Function, Job
+from mrsim.model.keys import checked
+from mrsim.model.pickling import World
+from mrsim.model.sizes import size_of
+from mrsim.storage.output import format_pairs
+from mrsim.tasks.console import Log, console
+from mrsim.tasks.failure import Failure, Frame, is_disk_full, students_frames
+from mrsim.tasks.pairs import as_pair, captured, mapped, reduced, returned_instead_of_yielding
+from mrsim.tasks.report import Desk, Orders, Report
+from mrsim.tasks.shipping import Shipment
+
+Stream = Generator[Any, None, None]
+
+NO_RECORD: Any = object()
+
+
+class TaskAttempt:
+    """One attempt at a task. A subclass supplies `work`, and `run` reports how it went."""
+
+    role: str  # whose code is running
+    job: Job
+    world: World
+
+    def __init__(self, shipment: Shipment, orders: Orders, desk: Desk) -> None:
+        self.shipment, self.orders, self.desk = shipment, orders, desk
+        self.report = Report()
+        self.error: BaseException | None = None  # for a debugger in the same process
+        self.record: Pair = NO_RECORD
+        self.function: Any = None
+        self._stream: Stream | None = None
+
+    def work(self) -> None:
+        raise NotImplementedError
+
+    def locate(self, key: Any, position: int) -> str:
+        return f"the key {brief(key)}"
+
+    def run(self) -> Report:
+        log, loaded = Log(), False
+        self.desk.monitor.place[0] = -1
+        outer = counters.current.set(self.report.counters)
+        try:
+            with console(log, self.orders.prints):
+                self.job, self.world = self.shipment.open()
+                loaded = True
+                self.work()
+        except (Exception, SystemExit) as error:
+            self.error = error
+            self.report.failure = self._blame(error, loaded=loaded)
+        finally:
+            counters.current.reset(outer)
+        self.report.log = str(log)
+        return self.report
+
+    def fresh(self, role: str) -> Function:
+        """The job's function for `role`. A class is made into an object first."""
+        self.role, self.function = role, getattr(self.job, role)
+        return self.function() if isinstance(self.function, type) else self.function  # type: ignore[no-any-return]
+
+    def emitted(self, function: Function, batches: Iterable[Iterable[Pair]]) -> Stream:
+        """All that `function` gives for the records in `batches`, and then for `finish()`."""
+        self._stream = self._call_each(function, batches)
+        return self._stream
+
+    def _call_each(self, function: Function, batches: Iterable[Iterable[Pair]]) -> Stream:
+        monitor, mapping = self.desk.monitor, self.role == "mapper"
+        call = self._careful(function) if self.orders.skipping else function
+        place, position = monitor.place, -1
+        for batch in batches:
+            for record in monitor.watch(batch):
+                position += 1
+                place[0], self.record = position, record
+                key, value = record
+                pairs: Any = call(key, value)
+                if type(pairs) is not GeneratorType:
+                    pairs = mapped(pairs) if mapping else reduced(key, pairs)
+                if (returned := (yield from pairs)) is not None:
+                    raise returned_instead_of_yielding(returned)
+            place[0], self.record = -1, NO_RECORD
+        if hasattr(function, "finish"):
+            yield from drained(mapped(function.finish()))
+
+    def _careful(self, function: Function) -> Callable[[Any, Any], Stream]:
+        """`function`, but a record that it fails on leaves no pairs and no counts behind."""
+
+        def call(key: Any, value: Any) -> Stream:
+            if self.desk.monitor.place[0] in self.orders.fatal:
+                self.report.skipped.append(self._failure("died", "", "it killed the process"))
+                return
+            counts: Counter[str] = Counter()
+            outer = counters.current.set(counts)
+            try:
+                returned = function(key, value)
+                items = mapped(returned) if self.role == "mapper" else reduced(key, returned)
+                pairs = [captured(as_pair(item)) for item in drained(items)]
+            except (Exception, SystemExit) as error:
+                failure = self._blame(error)
+                if not failure.skippable:
+                    raise
+                self.report.skipped.append(failure)
+                return
+            finally:
+                counters.current.reset(outer)
+            self.report.counters.update(counts)
+            yield from pairs
+
+        return call
+
+    def write_output(self, pairs: Iterable[Any]) -> None:
+        """Write pairs that are part of the job's result."""
+        block: list[Pair] = []
+        size = 0
+        for pair in pairs:
+            key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
+            if type(key) is not str:
+                key = checked(key)
+            value = captured(value)
+            block.append((key, value))
+            size += size_of(key) + size_of(value)
+            if size + len(block) >= BLOCK_BYTES:
+                self._write_block(block, size)
+                block, size = [], 0
+        if block:
+            self._write_block(block, size)
+
+    def _write_block(self, block: list[Pair], size: int) -> None:
+        # A fault in a block lies with some pair in it, not with the record now at hand.
+        record, self.record = self.record, NO_RECORD
+        write_block(self.desk.output, block, self.world)
+        if self.desk.text is not None:
+            self.desk.text.write(format_pairs(block))
+        self.record = record
+        self.report.output_pairs += len(block)
+        self.report.output_size += size
+
+    def _blame(self, error: BaseException, *, loaded: bool = True) -> Failure:
+        name, text = type(error).__name__, str(error)[:1000]
+        if isinstance(error, InputError):
+            return Failure(kind="input", role=self.role, did="", error=str(error))
+        if is_disk_full(error):
+            return Failure(kind="disk", role=self.role, did="", error=text)
+        frames = students_frames(traceback.walk_tb(error.__traceback__))
+        if not loaded:
+            return self._failure("shipping", "could not be loaded", f"{name}: {text}", frames)
+        if isinstance(error, Misuse):
+            return self._failure("misuse", "broke a rule", text, frames or self._last_line())
+        if isinstance(error, SystemExit):
+            cure = "A task must not exit: use return to pass over a record."
+            return self._failure("raised", f"called sys.exit({text})", cure, frames)
+        return self._failure("raised", f"raised {name}", f"{name}: {text}", frames)
+
+    def _failure(self, kind: str, did: str, error: str, frames: tuple[Frame, ...] = ()) -> Failure:
+        about: dict[str, Any] = {}
+        if self.record is not NO_RECORD:
+            key, value = self.record
+            position = self.desk.monitor.place[0]
+            about = {"where": self.locate(key, position), "record": brief(value)}
+            if self.role in ("mapper", "reducer"):
+                about["position"] = position
+        return Failure(kind=kind, role=self.role, did=did, error=error, frames=frames, **about)
+
+    def _last_line(self) -> tuple[Frame, ...]:
+        """Where user code stood when it broke a rule: at a yield, or else at its def."""
+        streaming = self.role in ("mapper", "reducer")
+        inner = getattr(self._stream, "gi_yieldfrom", None) if streaming else None
+        if frame := getattr(inner, "gi_frame", None):
+            return students_frames([(frame, frame.f_lineno)])
+        if code := getattr(self.function, "__code__", None):
+            return ((code.co_filename, code.co_firstlineno, code.co_name),)
+        return ()
+
+
+def drained(items: Any) -> Iterator[Any]:
+    """`items`. If they come from a generator, it must not end by returning something."""
+    if (returned := (yield from items)) is not None:
+        raise returned_instead_of_yielding(returned)

@@ -1,0 +1,61 @@
+"""An attempt's console: what it prints goes to its log, and there is no keyboard."""
+
+import builtins
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn, TextIO
+
+from mrsim.model.errors import Misuse
+
+LOG_CHARACTERS = 10_000
+
+
+class Log(io.TextIOBase):
+    """Keeps the start of what is written, and counts the rest."""
+
+    def __init__(self) -> None:
+        self.echo: TextIO | None = None
+        self._kept: list[str] = []
+        self._written = 0
+
+    def write(self, text: str) -> int:
+        if self._written < LOG_CHARACTERS:
+            self._kept.append(text[: LOG_CHARACTERS - self._written])
+        self._written += len(text)
+        return len(text) if self.echo is None else self.echo.write(text)
+
+    def flush(self) -> None:
+        if self.echo is not None:
+            self.echo.flush()
+
+    def __str__(self) -> str:
+        cut = self._written - LOG_CHARACTERS
+        return "".join(self._kept) + (f"\n[and {cut:,} more characters]" if cut > 0 else "")
+
+
+def _no_keyboard(prompt: object = "") -> NoReturn:
+    raise Misuse(
+        "it called input(), but a worker has no keyboard: ask before the job starts, "
+        "and keep the answer in a variable. To use a debugger, call run(..., workers=0)"
+    )
+
+
+@contextmanager
+def console(log: Log, prints: str) -> Iterator[None]:
+    """Connect this process's console to `log`, in the way that `Orders.prints` names."""
+    if prints == "ignore":  # threads share one console, so none of them may take it over
+        yield
+        return
+    saved = sys.stdout, sys.stderr, sys.stdin, builtins.input
+    try:
+        if prints == "echo":
+            log.echo = sys.stdout
+        else:
+            sys.stdin, builtins.input = io.StringIO(), _no_keyboard
+        sys.stdout = sys.stderr = log
+        yield
+    finally:
+        sys.stdout, sys.stderr, sys.stdin, builtins.input = saved
+        log.echo = None

@@ -1,0 +1,191 @@
+"""One map attempt (paper, section 3.1, steps 3 and 4).
+
+It calls the mapper on each record of its split and groups the pairs by key in a buffer. Then it
+combines, partitions and sorts them, and writes one file with R regions. A buffer that fills
+early is spilled, and the spills are merged at the end.
+"""
+
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import IO, Any
+
+from mrsim.model import limits
+from mrsim.model.blocks import Pair
+from mrsim.model.errors import Misuse, brief
+from mrsim.model.keys import checked, hash_partitions, in_order
+from mrsim.model.sizes import size_of
+from mrsim.model.split import Split
+from mrsim.tasks.attempt import NO_RECORD, TaskAttempt, drained
+from mrsim.tasks.pairs import as_pair, captured, mapped, reduced
+from mrsim.tasks.report import Desk, Extent, Orders
+from mrsim.tasks.runs import KEY_OVERHEAD, PAIR_OVERHEAD, Run, merge_into, write_run
+from mrsim.tasks.shipping import Shipment
+
+Groups = dict[Any, list[Any]]
+
+
+class MapAttempt(TaskAttempt):
+    role = "mapper"
+
+    def __init__(self, shipment: Shipment, orders: Orders, desk: Desk, split: Split) -> None:
+        super().__init__(shipment, orders, desk)
+        self.split = split
+
+    def locate(self, key: Any, position: int) -> str:
+        if self.role == "mapper":
+            return self.split.locate(key, position)
+        return super().locate(key, position)
+
+    def work(self) -> None:
+        report, monitor = self.report, self.desk.monitor
+        monitor.enter("map")
+        report.input_size = self.split.size
+        pairs = self.emitted(self.fresh("mapper"), self._batches())
+        if self.job.reducer is None:
+            self.write_output(pairs)
+            report.counters["map_output_records"] += report.output_pairs
+            return
+        groups, used = self._fill(pairs)
+        if used <= self.orders.memory:
+            monitor.enter("spill")
+            report.regions = self._spill(self.desk.output, groups, used)
+        else:
+            report.regions = self._spill_and_merge(pairs, groups, used)
+        report.output_size = sum(region.size for region in report.regions)
+        report.output_pairs = sum(region.pairs for region in report.regions)
+
+    def _batches(self) -> Iterator[list[Pair]]:
+        seen = 0
+        for batch, share in self.split.batches(self.world):
+            seen += len(batch)
+            self.desk.monitor.place[1] = round(seen / share) if share else seen
+            yield batch
+        self.report.counters["map_input_records"] += seen
+
+    def _fill(self, pairs: Iterator[Any]) -> tuple[Groups, int]:
+        """Group pairs by key until they end or outgrow `memory`. Also says how much they take.
+
+        This loop runs once for every pair, so the usual case calls no Python function.
+        """
+        groups: Groups = {}
+        find, room = groups.get, self.orders.memory
+        repeated, cost = NO_RECORD, 0  # a value that cannot change, such as 1, is sized only once
+        for pair in pairs:
+            try:
+                key, value = pair if type(pair) is tuple else as_pair(pair)
+                values = find(key)
+            except (TypeError, ValueError):
+                checked(as_pair(pair)[0])  # one of these two says what is wrong
+                raise
+            if value is not repeated:
+                kept = captured(value)
+                repeated = value if kept is value else NO_RECORD
+                value, cost = kept, size_of(kept) + PAIR_OVERHEAD
+            if values is not None:
+                values.append(value)
+            elif type(key) is str:
+                groups[key] = [value]
+                room -= len(key) + KEY_OVERHEAD
+            else:
+                key = checked(key)
+                groups.setdefault(key, []).append(value)
+                room -= size_of(key) + KEY_OVERHEAD
+            room -= cost
+            if room < 0:
+                break
+        if cost > limits.RECORD_BYTES:
+            raise Misuse(
+                f"it gave a value of {cost:,} bytes, and the limit is {limits.RECORD_BYTES:,}: "
+                "yield it in pieces"
+            )
+        return groups, self.orders.memory - room
+
+    def _spill_and_merge(
+        self, pairs: Iterator[Any], groups: Groups, used: int
+    ) -> tuple[Extent, ...]:
+        desk, spills = self.desk, []
+        with desk.scratch() as file:
+            while groups:
+                spills.append(self._spill(file, groups, used))
+                groups, used = self._fill(pairs)
+            self.report.counters["spills"] += len(spills)
+            desk.monitor.enter("spill")
+            return tuple(
+                merge_into(
+                    desk.output, [Run(file, part) for part in parts], desk.scratch, self.world
+                )
+                for parts in zip(*spills, strict=True)
+            )
+
+    def _spill(self, file: IO[bytes], groups: Groups, used: int) -> tuple[Extent, ...]:
+        """Empty the buffer into `file`, as one sorted run for each partition."""
+        paused = self.role, self.function, self.record
+        pairs = sum(map(len, groups.values()))
+        self.report.counters["map_output_records"] += pairs
+        combined = groups if self.job.combiner is None else self._combine(groups)
+        partitions = self._partition(combined)
+        self.role, self.function, self.record = *paused[:2], NO_RECORD
+        extents = tuple(
+            write_run(
+                file,
+                zip(keys, map(combined.__getitem__, keys), strict=True),
+                used / max(1, pairs),
+                self.world,
+            )
+            for keys in map(in_order, partitions)
+        )
+        groups.clear()
+        self.record = paused[2]
+        return extents
+
+    def _combine(self, groups: Groups) -> Groups:
+        """Section 4.3. The combiner must keep the key, as the partition depends on it."""
+        combiner, combined = self.fresh("combiner"), {}
+        for self.record in groups.items():
+            key, values = self.record
+            kept = []
+            for pair in drained(reduced(key, combiner(key, values))):
+                same, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
+                if same is not key and checked(same) != key:
+                    raise _changed_key(f"changed the key {brief(key)} to {brief(same)}")
+                kept.append(value if type(value) is int else captured(value))
+            if kept:
+                combined[key] = kept
+        self.record = NO_RECORD
+        if hasattr(combiner, "finish"):
+            for key, value in map(as_pair, drained(mapped(combiner.finish()))):
+                if checked(key) not in groups:
+                    raise _changed_key(f"made up the key {brief(key)}")
+                combined.setdefault(checked(key), []).append(captured(value))
+        return combined
+
+    def _partition(self, groups: Groups) -> list[list[Any]]:
+        """Section 4.1: the keys of each partition."""
+        count = self.job.reduce_tasks
+        partitions: list[list[Any]] = [[] for _ in range(count)]
+        numbers = (
+            self._ask_partitioner(groups)
+            if self.job.partitioner
+            else hash_partitions(groups, count)
+        )
+        for key, number in zip(groups, numbers, strict=True):
+            partitions[number].append(key)
+        return partitions
+
+    def _ask_partitioner(self, groups: Groups) -> Iterable[int]:
+        partitioner, count = self.fresh("partitioner"), self.job.reduce_tasks
+        for self.record in groups.items():
+            number = partitioner(self.record[0], count)
+            if not isinstance(number, int | Integral) or not 0 <= int(number) < count:
+                raise Misuse(
+                    f"it returned {brief(number)}, but a partition is a whole number from 0 to "
+                    f"{count - 1}: end with % reduce_tasks"
+                )
+            yield int(number)
+
+
+def _changed_key(how: str) -> Misuse:
+    return Misuse(
+        f"it {how}. A combiner may run any number of times, or not at all, so it must yield "
+        "the key that it was given: change keys in the mapper or the reducer"
+    )

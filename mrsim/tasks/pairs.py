@@ -1,0 +1,74 @@
+"""What user code may hand back, and the messages for what it may not."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from types import GeneratorType
+from typing import Any
+
+from mrsim.model.blocks import Pair
+from mrsim.model.errors import Misuse, brief
+
+_UNCHANGING = frozenset({int, float, str, bytes, bool, type(None)})
+
+
+def captured(value: Any) -> Any:
+    """`value` as it is now: itself if it cannot change, or else a copy."""
+    kind = type(value)
+    if kind in _UNCHANGING:
+        return value
+    if kind is tuple:
+        return value if _UNCHANGING.issuperset(map(type, value)) else tuple(map(captured, value))
+    if kind is list and _UNCHANGING.issuperset(map(type, value)):
+        return value.copy()
+    if kind is dict and _UNCHANGING.issuperset(map(type, value.values())):
+        return value.copy()
+    try:
+        return copy.deepcopy(value)
+    except TypeError as error:
+        raise Misuse(
+            f"the value {brief(value)} cannot be sent to another worker ({error}): "
+            "yield plain data, such as list(value) for a generator or a view of a dict"
+        ) from None
+
+
+def as_pair(item: Any) -> Pair:
+    """`item` as a key and a value. A string of two letters would unpack, but is no pair."""
+    if isinstance(item, tuple | list) and len(item) == 2:
+        return item[0], item[1]
+    several = isinstance(item, tuple | list) and len(item) > 2
+    cure = "yield key, (a, b) to send several things" if several else "yield key, value"
+    raise Misuse(f"it gave {brief(item)}, which is not a (key, value) pair: write {cure}")
+
+
+def mapped(returned: Any) -> Iterable[Any]:
+    """The pairs in what a mapper or a `finish()` returned."""
+    if returned is None:
+        return ()
+    if isinstance(returned, Iterable) and not isinstance(returned, tuple | str | bytes | Mapping):
+        return returned
+    raise returned_instead_of_yielding(returned)
+
+
+def reduced(key: Any, returned: Any) -> Iterable[Any]:
+    """The pairs in what a reducer or combiner returned for `key`."""
+    if type(returned) is GeneratorType:
+        return returned
+    if returned is None:
+        return ()
+    if isinstance(returned, str | bytes) or not isinstance(returned, Iterable):
+        return [(key, returned)]
+    if isinstance(returned, list) and all(_carries(item, key) for item in returned):
+        return returned
+    raise Misuse(
+        f"it returned {brief(returned)}, which could be one value or several pairs: "
+        "say which by writing yield key, value"
+    )
+
+
+def _carries(item: Any, key: Any) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and (item[0] == key) is True
+
+
+def returned_instead_of_yielding(returned: Any) -> Misuse:
+    cure = "yield from result.items()" if isinstance(returned, Mapping) else "yield key, value"
+    return Misuse(f"it ended with return {brief(returned)}: to emit pairs, use yield, as in {cure}")

@@ -1,0 +1,124 @@
+"""One reduce attempt, once it holds its regions (paper, section 3.1, steps 5 and 6).
+
+It sorts, so that equal keys come together, and calls the reducer once for each key. If the
+regions do not fit in memory, it merges them from disk instead.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import IO, Any
+
+from mrsim.model.blocks import Pair, read_blocks, write_block
+from mrsim.model.errors import Misuse, brief
+from mrsim.model.keys import in_order
+from mrsim.model.pickling import World
+from mrsim.model.sizes import total_size
+from mrsim.tasks.attempt import TaskAttempt
+from mrsim.tasks.report import Desk, Orders
+from mrsim.tasks.runs import PAIR_OVERHEAD, Group, Run, merged, room_for
+from mrsim.tasks.shipping import Shipment
+
+
+class ReduceAttempt(TaskAttempt):
+    role = "reducer"
+
+    def __init__(
+        self, shipment: Shipment, orders: Orders, desk: Desk, regions: Sequence[Run]
+    ) -> None:
+        """`regions` are in the order of their maps, so that values come in input order."""
+        super().__init__(shipment, orders, desk)
+        self.regions = [region for region in regions if region.extent.pairs]
+
+    def work(self) -> None:
+        report, monitor = self.report, self.desk.monitor
+        extents = [region.extent for region in self.regions]
+        report.input_size = sum(extent.size for extent in extents)
+        monitor.enter("sort")
+        fits = room_for(extents) <= self.orders.memory
+        groups = self._sort_in_memory() if fits else self._merge_from_disk()
+        monitor.enter("reduce")
+        pairs = sum(extent.pairs for extent in extents)
+        self.write_output(self.emitted(self.fresh("reducer"), [self._tallied(groups, pairs)]))
+        report.counters.update(
+            shuffle_bytes=int(report.input_size),
+            reduce_input_records=pairs,
+            reduce_output_records=report.output_pairs,
+        )
+
+    def _sort_in_memory(self) -> Iterable[Pair]:
+        groups: dict[Any, list[Any]] = {}
+        for region in self.regions:
+            for key, values in region.groups(self.world):
+                earlier = groups.setdefault(key, values)
+                if earlier is not values:
+                    earlier += values
+        keys = in_order(groups)
+        return zip(keys, map(groups.pop, keys), strict=True)
+
+    def _merge_from_disk(self) -> Iterator[Pair]:
+        for key, same_key in groupby(
+            merged(self.regions, self.desk.scratch, self.world), itemgetter(0)
+        ):
+            values, size = next(same_key)[1], 0
+            for _, more in same_key:  # noqa: B031
+                size = (size or _room(values)) + _room(more)
+                if size > self.orders.memory:
+                    with self.desk.scratch() as file:
+                        rest: Iterator[Group] = same_key  # noqa: B031
+                        lists = chain([values, more], map(itemgetter(1), rest))
+                        yield key, ValuesOnDisk(file, lists, self.world)
+                    break
+                values += more
+            else:
+                yield key, values
+
+    def _tallied(self, groups: Iterable[Pair], pairs: int) -> Iterator[Pair]:
+        """`groups`, while counting the keys, finding the heaviest and estimating the total."""
+        place, keys, seen, most, top = self.desk.monitor.place, 0, 0, 0, None
+        for group in groups:
+            keys += 1
+            seen += (length := len(group[1]))
+            place[1] = keys * pairs // seen
+            if length > most:
+                most, top = length, group[0]
+            yield group
+        self.report.counters["reduce_input_keys"] += keys
+        if most:
+            self.report.top_key, self.report.top_share = brief(top), most / pairs
+
+
+def _room(values: list[Any]) -> int:
+    return total_size(values) + PAIR_OVERHEAD * len(values)
+
+
+class ValuesOnDisk:
+    """The values of a key that outgrew `memory`. They have a `len`, and can be read again."""
+
+    _BLOCK = 4096
+
+    def __init__(self, file: IO[bytes], lists: Iterable[list[Any]], world: World) -> None:
+        self._file, self._world, self._length = file, world, 0
+        for values in lists:
+            for first in range(0, len(values), self._BLOCK):
+                write_block(file, values[first : first + self._BLOCK], world)
+            self._length += len(values)
+        self._end = file.tell()
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Any]:
+        return chain.from_iterable(read_blocks(self._file, 0, self._end, self._world))
+
+    def __getitem__(self, index: object) -> Any:
+        raise Misuse(
+            f"this key's {self._length:,} values outgrew `memory`, so they stream from disk and "
+            "have no index: loop over them, or give the job more memory="
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (), None, iter(self)  # a reducer that yields them yields a list
+
+    def __repr__(self) -> str:
+        return f"<{self._length:,} values on disk>"

@@ -1,0 +1,69 @@
+"""What an attempt is given, and what it gives back."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, MutableSequence
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
+
+from mrsim.tasks.failure import Failure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orders:
+    """How an attempt is to run."""
+
+    memory: int
+    skipping: bool = False  # leave out each record that raises (paper, section 4.6)
+    fatal: frozenset[int] = frozenset()  # the positions of records that killed a process
+    prints: str = "log"  # "log", "echo" (log them, and leave the terminal usable) or "ignore"
+
+
+class Monitor:
+    """How an engine watches a running attempt. This one only keeps the place."""
+
+    def __init__(self) -> None:
+        # The position of the current record (-1 if there is none), and about how many there are.
+        self.place: MutableSequence[int] = [-1, 0]
+
+    def enter(self, phase: str) -> None:
+        """The attempt begins one of the trace's phases."""
+
+    def watch(self, records: Iterable[Any]) -> Iterable[Any]:
+        """The attempt is about to work through these."""
+        return records
+
+
+@dataclass(kw_only=True)
+class Desk:
+    """Where an attempt works. Its files are private until the master commits it."""
+
+    output: IO[bytes]
+    scratch: Callable[[], IO[bytes]]  # makes a temporary file
+    text: IO[bytes] | None = None  # the part file, if the job has `output=`
+    monitor: Monitor = field(default_factory=Monitor)
+
+
+class Extent(NamedTuple):
+    """Where a sorted run lies in its file, and what it holds."""
+
+    start: int
+    end: int
+    size: int  # by the rule of `model.sizes`
+    pairs: int
+    keys: int
+
+
+@dataclass
+class Report:
+    """The outcome of an attempt. With a `failure`, only `log` has a meaning."""
+
+    counters: Counter[str] = field(default_factory=Counter)
+    regions: tuple[Extent, ...] = ()  # of a map with reducers: the index of its output file
+    input_size: float = 0
+    output_size: float = 0
+    output_pairs: int = 0
+    top_key: str | None = None
+    top_share: float = 0
+    skipped: list[Failure] = field(default_factory=list)
+    log: str = ""
+    failure: Failure | None = None

@@ -1,0 +1,82 @@
+"""Sending a job to its attempts. Tasks share nothing: each opens a fresh copy."""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from mrsim.model.errors import brief
+from mrsim.model.job import PARAMETERS, Job
+from mrsim.model.pickling import CALLER, World
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """A job as it was at the call, with the globals and closures that its functions use."""
+
+    content: bytes | Job = field(repr=False)  # the live job only in `run(..., workers=0)`
+
+    @classmethod
+    def of(cls, job: Job) -> "Shipment":
+        try:
+            return cls(CALLER.dumps(job))
+        except Exception as error:
+            raise TypeError(_what_cannot_be_sent(job, error)) from None
+
+    def open(self) -> tuple[Job, World]:
+        if isinstance(self.content, bytes):
+            world = World()
+            return world.loads(self.content), world
+        job = self.content
+        fresh: dict[str, Any] = {}
+        for role in PARAMETERS:
+            function = getattr(job, role)
+            if function is not None and inspect.isfunction(type(function).__call__):
+                fresh[role] = copy.deepcopy(function)  # an object keeps state for one attempt
+        return replace(job, **fresh), CALLER
+
+
+def _what_cannot_be_sent(job: Job, error: Exception) -> str:
+    for role in PARAMETERS:
+        if not _can_be_sent(function := getattr(job, role)):
+            name, value = _culprit(f"the {role}", function, set())
+            return (
+                f"the {role} cannot be sent to a worker, because it uses {name}, which is "
+                f"{brief(value)} ({error}). Workers share nothing with this process: "
+                f"open or make it inside the {role}, or read what you need into plain data first."
+            )
+    return f"the job cannot be sent to a worker: {error}"
+
+
+def _can_be_sent(value: object) -> bool:
+    try:
+        CALLER.dumps(value)
+    except Exception:
+        return False
+    return True
+
+
+def _culprit(name: str, value: object, seen: set[int]) -> tuple[str, object]:
+    """The innermost named thing that `value` uses and that does not pickle."""
+    seen.add(id(value))
+    for inner_name, inner in _uses(value):
+        if id(inner) not in seen and not _can_be_sent(inner):
+            return _culprit(f"`{inner_name}`", inner, seen)
+    return name, value
+
+
+def _uses(value: Any) -> Iterator[tuple[str, object]]:
+    if inspect.isfunction(value):
+        variables = inspect.getclosurevars(value)
+        yield from {**variables.globals, **variables.nonlocals}.items()
+        yield from ((p.name, p.default) for p in inspect.signature(value).parameters.values())
+    elif isinstance(value, partial):
+        yield from [("its function", value.func), *value.keywords.items()]
+    elif inspect.ismethod(value):
+        yield "self", value.__self__
+    elif callable(value):
+        yield from getattr(value, "__dict__", {}).items()
+        if not isinstance(value, type):
+            yield type(value).__name__, type(value)
