@@ -1,0 +1,85 @@
+"""Which map outputs can be fetched, and from where. All reducers share this one list.
+
+A set of maps is an int whose bit m stands for map m. The paper's sort has 60 million regions,
+and this way "what can I fetch that I do not hold?" is a single operation for each reducer.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mrsim.engines.state import Live
+
+EXACT_REGIONS = 4096  # up to this M x R, reducers hear of each map at once
+BATCHES = 24  # past it they hear of about this many batches, so that costs do not grow as M x R
+
+
+class Shuffle:
+    def __init__(self, map_tasks: int, reduce_tasks: int) -> None:
+        self.map_tasks = map_tasks
+        batches = max(BATCHES, EXACT_REGIONS // max(1, reduce_tasks))
+        self.batch = max(1, -(-map_tasks // batches))
+        self.source: dict[int, Live] = {}  # the committed attempt at each map
+        self.on_worker: defaultdict[int, int] = defaultdict(int)
+        self.announced = 0  # reducers have been told of these
+        self.silent = 0  # these are on workers that do not answer
+        self._pending = 0  # committed, and part of the next announcement
+
+    def commit(self, live: Live) -> bool:
+        """Note a map's output. Returns whether an announcement is due."""
+        number, bit = live.task.number, 1 << live.task.number
+        if number in self.source:
+            self.on_worker[self.source[number].worker.number] &= ~bit
+        self.source[number] = live
+        self.on_worker[live.worker.number] |= bit
+        self.silent = self.silent & ~bit if live.worker.state == "up" else self.silent | bit
+        self._pending |= bit
+        everything = (self.announced | self._pending).bit_count() == self.map_tasks
+        return everything or self._pending.bit_count() >= self.batch
+
+    def announce(self) -> bool:
+        """Let reducers see what has been committed. Returns whether any of it is new."""
+        new, self._pending = self._pending, 0
+        self.announced |= new
+        return bool(new)
+
+    def fall_silent(self, worker: int) -> None:
+        self.silent |= self.on_worker[worker]
+
+    def answer_again(self, worker: int) -> None:
+        self.silent &= ~self.on_worker[worker]
+
+    def withdraw(self, worker: int) -> None:
+        """Forget the output on a worker that was given up or has restarted."""
+        kept = ~self.on_worker.pop(worker, 0)
+        self.announced &= kept
+        self._pending &= kept
+        self.silent &= kept
+
+    @property
+    def within_reach(self) -> int:
+        return self.announced & ~self.silent if self.silent else self.announced
+
+
+def members(maps: int) -> Iterator[int]:
+    """The numbers in a set of maps, ascending.
+
+    >>> list(members(0b10110))
+    [1, 2, 4]
+    """
+    number = -1
+    while maps:
+        step = lowest(maps) + 1
+        number += step
+        maps >>= step
+        yield number
+
+
+def lowest(maps: int) -> int:
+    return (maps & -maps).bit_length() - 1
+
+
+def first_few(maps: int, most: int) -> int:
+    """The lower end of a set of maps, with no more than `most` of them."""
+    while maps.bit_count() > most:
+        maps &= (1 << (lowest(maps) + maps.bit_length()) // 2) - 1
+    return maps

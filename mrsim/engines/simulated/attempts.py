@@ -1,0 +1,217 @@
+"""The life of one simulated attempt, step by step, as a SimPy process.
+
+    map      start, read, map, spill            (write in place of spill, if there is no reducer)
+    reduce   start, copy and wait, sort, reduce, write
+
+User code runs at the start of its step and takes no simulated time. Its counts then say how long
+the step holds the CPU, the disk and the network.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Generator
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import simpy
+
+from mrsim.engines.shuffle import first_few, lowest, members
+from mrsim.engines.simulated.costs import extra_passes
+from mrsim.engines.simulated.traffic import Hop, Move
+from mrsim.engines.simulated.work import Product
+from mrsim.engines.state import Live
+from mrsim.model.cluster import place_replicas
+
+if TYPE_CHECKING:
+    from mrsim.engines.simulated.engine import Simulation
+
+Steps = Generator[simpy.Event, Any, Any]
+
+CHUNK = 64 * 10**6  # each chunk of output has its own replicas
+MOST_CHUNKS = 8  # a larger output is written in this many pieces
+
+
+class SimulatedAttempt:
+    def __init__(self, simulation: Simulation, live: Live) -> None:
+        self.sim, self.live, self.worker = simulation, live, live.worker.number
+        self.moves: dict[Move, None] = {}  # under way
+        self.sources: dict[int, Product] = {}  # of a reduce: the maps that it has fetched
+        self._fetched = 0.0
+        self._may_reduce = simulation.env.event()
+        # Progress is counted in the seconds that each step would take on an idle, healthy worker.
+        self._expected = self._done = self._weight = 0.0
+        self._step: Move | None = None
+        simulation.env.process(self._map() if live.task.kind == "map" else self._reduce())
+
+    def progress(self) -> float:
+        if not self._expected:
+            return 0.0
+        current = self._weight * self._step.progress() if self._step else 0
+        return min(1.0, (self._done + current) / self._expected)
+
+    def stop(self) -> None:
+        """With its moves gone, the process waits for ever, and is collected."""
+        for move in list(self.moves):
+            move.abandon()
+
+    def _map(self) -> Steps:
+        sim, number = self.sim, self.live.task.number
+        if not self.live.active:
+            return
+        product = sim.work.map(number, sim.driver.setbacks.orders(self.live.task))
+        report, size = product.report, sim.trace.split_sizes[number]
+        output = report.output_size * sim.scale
+        passes = extra_passes(output, sim.cluster.memory, report.counters["spills"])
+        spilled = output * (1 + 2 * passes) if sim.trace.reduce_tasks else output
+        mapping, spilling = (sim.costs.seconds(p, report) * sim.scale for p in ("map", "spill"))
+        self._expected = (
+            sim.cluster.task_startup + mapping + spilling + (size + spilled) / sim.cluster.disk
+        )
+
+        yield from self._compute("start", sim.cluster.task_startup)
+        yield from self._read(number, size)
+        yield from self._compute("map", mapping)
+        if report.failure is None and sim.trace.reduce_tasks:
+            yield from self._compute("spill", spilling)
+            yield from self._use_disk("spill", spilled)
+        elif report.failure is None:
+            yield from self._write(output)
+        yield from self._report(product)
+
+    def _reduce(self) -> Steps:
+        sim, live = self.sim, self.live
+        if not live.active:
+            return
+        yield from self._compute("start", sim.cluster.task_startup)
+        sim.driver.copying.begin(live)
+        yield self._may_reduce
+        if not live.active:
+            return
+        orders = sim.driver.setbacks.orders(live.task)
+        product = sim.work.reduce(live.task.number, self.sources, self._fetched / sim.scale, orders)
+        report, size = product.report, self._fetched
+        output = report.output_size * sim.scale
+        spilled = 2 * size * extra_passes(size, sim.cluster.memory)
+        sorting, reducing = (sim.costs.seconds(p, report) * sim.scale for p in ("sort", "reduce"))
+        self._done, self._expected = 0, sorting + reducing + (spilled + output) / sim.cluster.disk
+
+        yield from self._use_disk("sort", spilled)
+        yield from self._compute("sort", sorting)
+        yield from self._compute("reduce", reducing)
+        if report.failure is None:
+            yield from self._write(output)
+        yield from self._report(product)
+
+    def _report(self, product: Product) -> Steps:
+        live, scale = self.live, self.sim.scale
+        yield from self._awake()
+        if product.report.failure is not None:
+            self.sim.driver.failed(live, product.report, product.report.failure)
+        else:
+            live.output = product
+            live.regions = (
+                product.regions if scale == 1 else tuple([size * scale for size in product.regions])
+            )
+            self.sim.driver.finished(live, product.report)
+        del self.sim.attempts[live]
+
+    # The steps.
+
+    def _compute(self, phase: str, seconds: float) -> Steps:
+        if seconds:
+            yield from self._take(phase, seconds, partial(Move.computing, self, seconds))
+
+    def _use_disk(self, phase: str, size: float) -> Steps:
+        if size:
+            yield from self._transfer(phase, size, [Hop("spill", self.worker, self.worker)])
+
+    def _read(self, number: int, size: float) -> Steps:
+        """Read the split from its nearest replica, and from another if that one falls silent."""
+        sim = self.sim
+        while True:
+            yield from self._awake()
+            if (nearest := sim.replicas.nearest(number, self.worker)) is None:
+                self.live.enter("wait", sim.env.now)
+                yield from self._wait(sim.revival())
+                continue
+            holder, self.live.record.locality = nearest
+            if (yield from self._transfer("read", size, [Hop("input", holder, self.worker)])):
+                return
+
+    def _write(self, size: float) -> Steps:
+        """Write to the file system: to this worker's disk, and on along a chain of replicas."""
+        sim = self.sim
+        pieces = left = min(MOST_CHUNKS, math.ceil(size / CHUNK))
+        while left:
+            copies = sim.cluster.output_replication
+            chain = place_replicas(
+                sim.cluster, sim.random, copies, held=(self.worker,), down=sim.down
+            )
+            hops = [Hop("output", self.worker, self.worker)]
+            hops += [Hop("replica", *pair) for pair in pairwise(chain)]
+            left -= yield from self._transfer("write", size / pieces, hops)
+
+    def _transfer(self, phase: str, size: float, hops: list[Hop]) -> Steps:
+        start = partial(Move.carrying, self, size, hops)
+        return self._take(phase, size / self.sim.cluster.disk, start)
+
+    def _take(
+        self, phase: str, weight: float, start: Callable[[Callable[[bool], Any]], Move]
+    ) -> Steps:
+        """One step. Returns whether it got to its end, and was not cut by a silent worker."""
+        self.live.enter(phase, self.sim.env.now)
+        ended = self.sim.env.event()
+        self._weight, self._step = weight, start(ended.succeed)
+        whole = yield from self._wait(ended)
+        self._step = None
+        self._done += weight * whole
+        return whole
+
+    def _awake(self) -> Steps:
+        while self.live.worker.state == "hung":
+            yield from self._wait(self.sim.revival())
+
+    def _wait(self, event: simpy.Event) -> Steps:
+        value = yield event
+        if not self.live.active:  # it was stopped in the very instant of the event
+            yield self.sim.env.event()
+        return value
+
+    # Copying, which the driver steers.
+
+    def fetch(self, wanted: int) -> int:
+        sim, shuffle, partition = self.sim, self.sim.driver.copying.shuffle, self.live.task.number
+        # Each fetch starts from another map, so that reducers do not all queue at one disk.
+        skip = sim.random.randrange(lowest(wanted), wanted.bit_length())
+        first = skip + lowest(wanted >> skip)
+        source = shuffle.source[first]
+        maps = wanted & shuffle.on_worker[source.worker.number]
+        if shuffle.batch > 1 and maps.bit_count() < shuffle.batch:
+            # In a large shuffle, this source stands in for the others of a batch.
+            maps = first_few(wanted, 2 * shuffle.batch)
+        if sim.work.has_data:
+            size = math.fsum([shuffle.source[m].regions[partition] for m in members(maps)])
+        else:
+            size = maps.bit_count() * source.regions[partition]
+        self.live.enter("copy", sim.env.now)
+        hop = Hop("shuffle", source.worker.number, self.worker)
+        Move.carrying(self, size, [hop], partial(self._fetch_ended, maps))
+        return maps
+
+    def _fetch_ended(self, asked: int, whole: bool) -> None:
+        copying, partition = self.sim.driver.copying, self.live.task.number
+        got, source = asked & copying.shuffle.within_reach if whole else 0, copying.shuffle.source
+        if self.sim.work.has_data:
+            for number in members(got):
+                self.sources[number] = source[number].output
+                self._fetched += source[number].regions[partition]
+        elif got:
+            self._fetched += got.bit_count() * source[got.bit_length() - 1].regions[partition]
+        copying.fetched(self.live, asked, got)
+
+    def begin_reducing(self) -> None:
+        for move in [move for move in self.moves if move.is_fetch]:
+            move.abandon()
+        self._may_reduce.succeed()

@@ -1,0 +1,41 @@
+"""How long the CPU works on a task. Time comes from counts, never from a stopwatch."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+from mrsim.tasks.report import Report
+from mrsim.tasks.runs import MERGE_WIDTH
+
+MAP_SPEED = "10 MB/s"
+SORT_SPEED = "50 MB/s"
+REDUCE_SPEED = "20 MB/s"
+
+
+class Costs(Protocol):
+    def seconds(self, phase: str, report: Report) -> float:
+        """CPU seconds, before `scale`, for the "map", "spill", "sort" or "reduce" of a task."""
+
+
+@dataclass(frozen=True)
+class Speeds:
+    """Each phase gets through so many bytes of its task's input a second, on one core."""
+
+    map: float
+    sort: float
+    reduce: float
+
+    def seconds(self, phase: str, report: Report) -> float:
+        return 0 if phase == "spill" else report.input_size / float(getattr(self, phase))
+
+
+def extra_passes(size: float, memory: int, spills: int = 0) -> int:
+    """How often data of this size is written out and read back, to sort it within `memory`.
+
+    >>> [extra_passes(size, memory=100) for size in (100, 101, 6400, 6401)]
+    [0, 1, 1, 2]
+    """
+    runs, passes = max(spills, math.ceil(size / memory)), 0
+    while runs > 1:
+        runs, passes = math.ceil(runs / MERGE_WIDTH), passes + 1
+    return passes

@@ -1,0 +1,134 @@
+"""A job that is only sizes: no code and no data, so it can be as large as the paper's."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mrsim.engines.simulated.costs import MAP_SPEED, REDUCE_SPEED, SORT_SPEED
+from mrsim.engines.simulated.work import Product
+from mrsim.model import limits
+from mrsim.model.arguments import number, whole
+from mrsim.model.job import Job
+from mrsim.model.units import parse_rate, parse_size
+from mrsim.tasks.report import Orders, Report
+
+SPLIT_SIZE = 64 * 10**6
+
+
+@dataclass(frozen=True, init=False)
+class Workload:
+    """`input_size` bytes in `map_tasks` equal splits, by default of 64 MB.
+
+    Ratios are bytes out for each byte in, and speeds are bytes a second on one core. Partition r
+    gets a share in proportion to 1 / (r + 1) ** `skew`: 0 is even, and 1 is Zipf's law.
+
+    >>> import mrsim
+    >>> grep = Workload("10 GB", map_ratio=0.001, reduce_tasks=1)
+    >>> grep.map_tasks, round(mrsim.simulate(grep).duration, -1)
+    (157, 140.0)
+    """
+
+    input_size: int
+    map_tasks: int
+    reduce_tasks: int
+    map_ratio: float
+    reduce_ratio: float
+    skew: float
+    map_speed: float
+    sort_speed: float
+    reduce_speed: float
+
+    def __init__(
+        self,
+        input_size: float | str,
+        *,
+        map_tasks: int | None = None,
+        reduce_tasks: int = 4,
+        map_ratio: float = 1.0,
+        reduce_ratio: float = 1.0,
+        skew: float = 0,
+        map_speed: float | str = MAP_SPEED,
+        sort_speed: float | str = SORT_SPEED,
+        reduce_speed: float | str = REDUCE_SPEED,
+    ) -> None:
+        size = parse_size("input_size", input_size)
+        if map_tasks is None:
+            map_tasks = math.ceil(size / SPLIT_SIZE)
+        vars(self).update(
+            input_size=size,
+            map_tasks=whole("map_tasks", map_tasks, least=1, most=limits.MAP_TASKS),
+            reduce_tasks=whole("reduce_tasks", reduce_tasks, least=1, most=limits.REDUCE_TASKS),
+            map_ratio=number("map_ratio", map_ratio),
+            reduce_ratio=number("reduce_ratio", reduce_ratio),
+            skew=number("skew", skew),
+            map_speed=parse_rate("map_speed", map_speed),
+            sort_speed=parse_rate("sort_speed", sort_speed),
+            reduce_speed=parse_rate("reduce_speed", reduce_speed),
+        )
+
+    @classmethod
+    def measure(
+        cls,
+        job: Job,
+        sample: Any,
+        *,
+        input_size: float | str | None = None,
+        map_tasks: int | None = None,
+    ) -> "Workload":
+        """The ratios and skew of `job` on `sample`, for an input of `input_size` like it.
+
+        They are counted, not timed, so the speeds are the defaults; `calibrate` measures speeds.
+        """
+        from mrsim.engines.simulated.simulate import simulate
+
+        trace = simulate(job, sample).trace
+        if not trace.reduce_tasks or not sum(trace.split_sizes):
+            raise ValueError("a Workload is measured from a job with a reducer, on some data")
+        reduces = [a for a in trace.attempts if a.kind == "reduce" and a.outcome == "completed"]
+        read, shuffled = sum(trace.split_sizes), sum(a.input_size for a in reduces)
+        largest = max(a.input_size for a in reduces) / shuffled if shuffled else 0
+        skews = (hundredths / 100 for hundredths in range(1000))
+        return cls(
+            read if input_size is None else input_size,
+            map_tasks=trace.map_tasks if input_size is None and map_tasks is None else map_tasks,
+            reduce_tasks=trace.reduce_tasks,
+            map_ratio=shuffled / read,
+            reduce_ratio=sum(a.output_size for a in reduces) / (shuffled or 1),
+            skew=next((s for s in skews if _shares(trace.reduce_tasks, s)[0] >= largest), 10),
+        )
+
+
+def _shares(partitions: int, skew: float) -> list[float]:
+    weights = [rank**-skew for rank in range(1, partitions + 1)]
+    total = math.fsum(weights)
+    return [weight / total for weight in weights]
+
+
+class SizesOnly:
+    """The `Work` of a workload."""
+
+    has_data = False
+    name: str | None = None
+
+    def __init__(self, workload: Workload) -> None:
+        split = workload.input_size / workload.map_tasks
+        self.split_sizes: Sequence[float] = [split] * workload.map_tasks
+        self.replicas: Sequence[tuple[int, ...] | None] = [None] * workload.map_tasks
+        self.reduce_tasks = workload.reduce_tasks
+        self._reduce_ratio = workload.reduce_ratio
+        output = split * workload.map_ratio
+        regions = tuple(output * share for share in _shares(workload.reduce_tasks, workload.skew))
+        self._map = Product(Report(input_size=split, output_size=output), regions)
+
+    def map(self, number: int, orders: Orders) -> Product:
+        runs = math.ceil(self._map.report.output_size / orders.memory)
+        self._map.report.counters["spills"] = runs if runs > 1 else 0
+        return self._map
+
+    def reduce(
+        self, number: int, sources: Mapping[int, Product], size: float, orders: Orders
+    ) -> Product:
+        counters = Counter(shuffle_bytes=round(size))
+        return Product(Report(counters, input_size=size, output_size=size * self._reduce_ratio))
