@@ -2,16 +2,17 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from operator import itemgetter
 from typing import Any
 
 from mrsim.model import limits
 from mrsim.model.blocks import BLOCK_BYTES, Pair, StoredPairs, write_block
 from mrsim.model.errors import brief
 from mrsim.model.pickling import CALLER, World
-from mrsim.model.sizes import size_of
+from mrsim.model.sizes import total_size
 from mrsim.model.split import Split
 from mrsim.model.units import format_size
 from mrsim.storage.pieces import Batches
@@ -70,6 +71,10 @@ def listed_pairs(data: Any) -> list[Pair]:
     if isinstance(data, set | frozenset):
         data = sorted(data, key=repr)  # its own order changes from one process to the next
     pairs = list(data.items() if isinstance(data, Mapping) else data)
+    if set(map(type, pairs)) == {tuple} and set(map(len, pairs)) == {2}:  # the usual case, quickly
+        kinds = set(map(type, map(itemgetter(1), pairs)))
+        if not any(issubclass(kind, Source) for kind in kinds):
+            return pairs
     for position, item in enumerate(pairs):
         is_pair = isinstance(item, tuple | list) and len(item) == 2
         if isinstance(item[1] if is_pair else item, Source):
@@ -94,24 +99,31 @@ def pair_splits(pairs: Iterable[Pair], count: int, map_tasks: int | None) -> lis
     return [PairsSplit(_store(islice(rest, b - a), a), a) for a, b in pairwise(borders)]
 
 
-def _store(pairs: Iterable[Pair], first: int) -> StoredPairs:
-    file, block = io.BytesIO(), []
-    count = total = written = 0
-    for count, pair in enumerate(pairs, start=1):
-        size = size_of(pair)
-        if size > limits.RECORD_BYTES:
-            raise ValueError(
-                f"item {first + count - 1} of the data holds {format_size(size)}, past the limit "
-                f"of {format_size(limits.RECORD_BYTES)} for one record: cut it into several"
-            )
-        block.append(pair)
-        total += size
-        if total - written >= BLOCK_BYTES:
-            _write(file, block, first + count - len(block))
-            block, written = [], total
-    if block:
-        _write(file, block, first + count - len(block))
+def _store(pairs: Iterator[Pair], first: int) -> StoredPairs:
+    file = io.BytesIO()
+    count, total, length = 0, 0, 1
+    while some := list(islice(pairs, length)):
+        for block, size in _sized_blocks(some):
+            if size > limits.RECORD_BYTES:
+                raise ValueError(
+                    f"item {first + count} of the data holds {format_size(size)}, past the limit "
+                    f"of {format_size(limits.RECORD_BYTES)} for one record: cut it into several"
+                )
+            _write(file, block, first + count)
+            count, total = count + len(block), total + size
+        # Sizing many pairs at once is far quicker, so guess how many fill the next block.
+        length = min(BLOCK_BYTES * count // max(total, count) + 1, 8 * length)
     return StoredPairs(file.getvalue(), count, total)
+
+
+def _sized_blocks(pairs: list[Pair]) -> Iterator[tuple[list[Pair], int]]:
+    """`pairs` as one block with its size, or as several if that would be too large."""
+    size = sum(total_size(list(map(itemgetter(side), pairs))) for side in (0, 1))
+    if len(pairs) == 1 or size <= 4 * BLOCK_BYTES:
+        yield pairs, size
+    else:
+        yield from _sized_blocks(pairs[: len(pairs) // 2])
+        yield from _sized_blocks(pairs[len(pairs) // 2 :])
 
 
 def _write(file: io.BytesIO, block: list[Pair], first: int) -> None:

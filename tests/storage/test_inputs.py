@@ -6,6 +6,7 @@ import pytest
 from mrsim import Result, Trace, read_csv, read_lines, read_text, tagged
 from mrsim.model import limits
 from mrsim.model.pickling import CALLER
+from mrsim.model.sizes import size_of
 from mrsim.storage.inputs import cluster_of, sample_of, splits_of
 from tests.storage.reading import records, records_of, size, write
 
@@ -25,6 +26,13 @@ def test_pairs_are_shared_out_in_order(map_tasks, count):
         assert len(splits) == count and sum(split.size for split in splits) == 200_000
     assert records(PAIRS, map_tasks) == PAIRS
     assert splits[0].replicas is None and cluster_of(PAIRS) is None
+
+
+def test_batches_stay_small_when_the_pairs_grow():
+    pairs = PAIRS + [(0, "x" * 100_000)] * 20
+    [split] = splits_of(pairs, 1)
+    assert max(size_of(batch) for batch, _ in split.batches(CALLER)) <= 256_000
+    assert records_of(split) == pairs and split.size == size_of(pairs)
 
 
 def test_empty_data_has_no_splits():
