@@ -202,18 +202,18 @@ class Driver:
             self.engine.launch(live)
 
     def _commit(self, live: Live) -> None:
-        if self.committed.get(live.task) is live and self._is_final(live.task):
+        if self.committed.get(live.task) is live and self.is_final(live.task):
             return
         self.committed[live.task] = live
         self.note("commit", live.worker.number, live.task)
-        if self._is_final(live.task):
+        if self.is_final(live.task):
             live.record.outcome = "completed"
             self.engine.publish(live)
         else:
             live.record.outcome = "lost" if live.worker.state == "dead" else "completed"
             self.copying.offer(live)
 
-    def _is_final(self, task: m.Task) -> bool:
+    def is_final(self, task: m.Task) -> bool:
         """Whether the task's output goes to the shared file system, and outlives its worker."""
         return task.kind == "reduce" or not self.setup.reduces
 
@@ -281,7 +281,7 @@ class Driver:
         self.copying.shuffle.withdraw(worker.number)
 
     def _at_stake(self, worker: Worker) -> list[Attempt]:
-        maps = [live.record for task, live in worker.finished.items() if not self._is_final(task)]
+        maps = [live.record for task, live in worker.finished.items() if not self.is_final(task)]
         running = [live.record for live in worker.running.values()]
         return running + [record for record in maps if record.outcome != "killed"]
 

@@ -1,0 +1,322 @@
+"""The local engine: it carries out the driver's orders with real processes and files.
+
+    <temporary folder>/
+        worker-0/     its local disk: map output and copied regions. A crash removes it.
+        shared/       the shared file system: each attempt's private output, and the committed parts
+
+A worker is one process that runs one errand at a time. A reduce that waits for a map has no
+errand, so it never keeps that map from running. The engine answers pings for every process that
+is alive and not suspended: a thread inside the worker could be starved by user code.
+"""
+
+import os
+import shutil
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mrsim.engines.driver import Driver
+from mrsim.engines.engine import Engine
+from mrsim.engines.local.autopsy import autopsy
+from mrsim.engines.local.board import POSITION, TOTAL, Board
+from mrsim.engines.local.errands import Compute, Copies, Errand, Fetch
+from mrsim.engines.local.loop import Loop
+from mrsim.engines.local.process import Exited, InProcess, WorkerProcess
+from mrsim.engines.local.progress import ProgressBar
+from mrsim.engines.shuffle import first_few, members
+from mrsim.engines.state import Live, Worker
+from mrsim.model.faults import Fault, Straggler
+from mrsim.model.policy import Policy, with_clock
+from mrsim.model.split import Split
+from mrsim.model.trace import Flow, Trace
+from mrsim.storage.output import part_name
+from mrsim.tasks.report import Report
+from mrsim.tasks.shipping import Shipment
+
+HEARTBEAT, TIMEOUT = 0.05, 0.5
+MOST_FETCHED = 1000  # regions in one errand
+
+
+@dataclass(eq=False)
+class Host:
+    """What the engine keeps for one worker."""
+
+    worker: Worker
+    folder: Path
+    board: Board
+    process: WorkerProcess | InProcess | None = None
+    ready: bool = False
+    waiting: deque[tuple[Live, Errand]] = field(default_factory=deque)
+    current: tuple[Live, Errand] | None = None
+    since: float = 0  # when the current errand, or its latest phase, began
+    unheard: list[Any] = field(default_factory=list)  # what it said just before it hung
+
+
+class LocalEngine(Engine):
+    parallel_fetches = 1
+
+    def __init__(
+        self,
+        shipment: Shipment,
+        splits: Sequence[Split],
+        trace: Trace,
+        loop: Loop,
+        *,
+        faults: Fault | Iterable[Fault],
+        policy: Policy | None,
+        master: type | None,
+        memory: int,
+    ) -> None:
+        self.shipment, self.splits, self.trace, self.loop = shipment, splits, trace, loop
+        self.in_process = not isinstance(shipment.content, bytes)
+        policy = with_clock(policy, heartbeat=HEARTBEAT, timeout=TIMEOUT)
+        prints = "echo" if self.in_process else "log"
+        self.driver = Driver(self, trace, policy, master, faults, memory=memory, prints=prints)
+        self.hosts: list[Host] = []
+        self._copies: dict[Live, Copies] = {}
+
+    def run(self, root: Path, staging: Path | None) -> list[Live]:
+        """Run the job in the folder `root`, with part files going to `staging`."""
+        self.root, self.staging, driver = root, staging, self.driver
+        (root / "shared").mkdir()
+        bar = ProgressBar(self.trace.map_tasks + self.trace.reduce_tasks, self.trace.name)
+        try:
+            for worker in driver.workers:
+                board = Board(str(root / f"board-{worker.number}"))
+                self.hosts.append(Host(worker, root / f"worker-{worker.number}", board))
+                self.power(worker, on=True)
+            driver.begin()
+            while not driver.over:
+                self.loop.step()
+                if not self.in_process:
+                    bar.update(len(driver.committed), self.now)
+            if driver.error is not None and (process := self.hosts[0].process):
+                driver.error.__cause__ = process.error
+        finally:
+            for host in self.hosts:
+                self._end_process(host)
+                host.board.close()
+            bar.close()
+        return driver.outputs()
+
+    @property
+    def now(self) -> float:
+        return self.loop.now
+
+    def call_later(self, delay: float, action: Callable[[], None]) -> None:
+        self.loop.call_later(delay, action)
+
+    # Attempts.
+
+    def launch(self, live: Live) -> None:
+        if live.task.kind == "map":
+            self._ask(live, self._compute(live, split=self.splits[live.task.number]))
+        else:
+            self._copies[live] = {}
+            self.driver.copying.begin(live)
+
+    def fetch(self, live: Live, wanted: int) -> int:
+        maps, regions = first_few(wanted, MOST_FETCHED), {}
+        for number in members(maps):
+            source = self.driver.copying.shuffle.source[number]
+            assert source.report is not None
+            regions[number] = source.output, source.report.regions[live.task.number]
+        self._ask(live, Fetch(self._inbox(live), regions))
+        return maps
+
+    def reduce(self, live: Live) -> None:
+        self._forget_errands(live)
+        regions = tuple(extent for _, extent in sorted(self._copies.pop(live).items()))
+        self._ask(live, self._compute(live, inbox=self._inbox(live), regions=regions))
+
+    def progress(self, live: Live) -> float:
+        host = self.hosts[live.worker.number]
+        if host.current is None or host.current[0] is not live or live.phase in ("copy", "sort"):
+            return 0.0
+        cells = host.board.cells
+        return (
+            1.0
+            if live.phase == "spill"
+            else min(1.0, max(0, cells[POSITION]) / max(1, cells[TOTAL]))
+        )
+
+    def stop(self, live: Live) -> None:
+        """User code cannot be interrupted safely, so its process is replaced. The disk stays."""
+        host = self.hosts[live.worker.number]
+        self._forget_errands(live)
+        self._copies.pop(live, None)
+        if host.current and host.current[0] is live and isinstance(host.current[1], Compute):
+            self._end_process(host)
+            if not self.driver.over:
+                self._start_process(host)
+
+    def publish(self, live: Live) -> None:
+        """The atomic rename (paper, section 3.3)."""
+        name = part_name(live.task.number)
+        live.output = str(Path(live.output).replace(self.root / "shared" / name))
+        if self.staging is not None:
+            (self.staging / f"attempt-{live.id}").replace(self.staging / name)
+
+    def _inbox(self, live: Live) -> str:
+        return str(self.hosts[live.worker.number].folder / f"inbox-{live.id}")
+
+    def _compute(self, live: Live, **source: Any) -> Compute:
+        folder, name = self.hosts[live.worker.number].folder, f"attempt-{live.id}"
+        final = self.driver.is_final(live.task)
+        live.output = str((self.root / "shared" if final else folder) / name)
+        text = str(self.staging / name) if final and self.staging else None
+        orders = self.driver.setbacks.orders(live.task)
+        return Compute(orders=orders, folder=str(folder), output=live.output, text=text, **source)
+
+    def _ask(self, live: Live, errand: Errand) -> None:
+        host = self.hosts[live.worker.number]
+        host.waiting.append((live, errand))
+        self._dispatch(host)
+        if host.waiting:
+            live.enter("wait" if host.ready else "start", self.now)
+
+    def _forget_errands(self, live: Live) -> None:
+        host = self.hosts[live.worker.number]
+        host.waiting = deque(item for item in host.waiting if item[0] is not live)
+
+    def _dispatch(self, host: Host) -> None:
+        if (
+            host.process
+            and host.ready
+            and host.worker.state == "up"
+            and host.waiting
+            and not host.current
+        ):
+            live, errand = host.current = host.waiting.popleft()
+            phase = (
+                "copy"
+                if isinstance(errand, Fetch)
+                else "map"
+                if errand.split is not None
+                else "sort"
+            )
+            host.since, host.board.cells[POSITION] = self.now, -1
+            live.enter(phase, host.since)
+            host.process.send(errand)
+
+    # What workers say.
+
+    def _receive(self, host: Host, process: object, message: Any) -> None:
+        if process is not host.process or self.driver.over:
+            return
+        if host.worker.state == "hung" and message != "ready":
+            host.unheard.append(message)
+        elif message == "ready":
+            host.ready = True
+            # All join together, so that the first to be ready does not take every task.
+            if all(other.ready for other in self.hosts if other.worker.state == "booting"):
+                self.driver.booted(range(len(self.hosts)))
+        elif isinstance(message, Exited):
+            self._exited(host, message)
+        elif isinstance(message, str):
+            assert host.current is not None
+            self._next_phase(host, host.current[0], message)
+        else:
+            assert host.current is not None
+            (live, errand), host.current = host.current, None
+            if live.active and isinstance(message, Report):
+                self._reported(host, live, message)
+            elif live.active and isinstance(errand, Fetch) and not live.reducing:
+                self._fetched(host, live, errand, message)
+        self._dispatch(host)
+
+    def _next_phase(self, host: Host, live: Live, phase: str) -> None:
+        if phase == "spill":
+            self._flow("input", live, host.since, self.trace.split_sizes[live.task.number])
+        host.since = self.now
+        live.enter(phase, host.since)
+
+    def _reported(self, host: Host, live: Live, report: Report) -> None:
+        if report.failure is not None:
+            self._forget_errands(live)
+            self.driver.failed(live, report, report.failure)
+            return
+        if live.phase == "map":  # with no reducer, it reads and writes all along
+            self._flow("input", live, host.since, report.input_size)
+        self._flow("spill" if report.regions else "output", live, host.since, report.output_size)
+        live.regions = tuple(region.size for region in report.regions)
+        self.driver.finished(live, report)
+
+    def _fetched(self, host: Host, live: Live, errand: Fetch, copies: Copies) -> None:
+        self._copies[live] |= copies
+        by_source: Counter[int] = Counter()
+        for number, extent in copies.items():
+            by_source[self.driver.copying.shuffle.source[number].worker.number] += extent.size
+        for source, size in by_source.items():
+            self._flow("shuffle", live, host.since, size, source)
+        asked, got = (sum(1 << number for number in maps) for maps in (errand.regions, copies))
+        self.driver.copying.fetched(live, asked, got)
+
+    def _flow(
+        self, kind: str, live: Live, start: float, size: float, source: int | None = None
+    ) -> None:
+        here = live.worker.number
+        if size:
+            self.trace.flows.append(
+                Flow(kind, live.id, here if source is None else source, here, start, self.now, size)
+            )
+
+    def _exited(self, host: Host, exit: Exited) -> None:
+        """Nobody ordered this. It counts as a failed attempt, and the process is replaced."""
+        if not host.ready:
+            self.driver.fail(
+                f"a worker process could not start (exit code {exit.code}). Does a file beside "
+                f"yours have the name of a Python module? It said:\n{exit.complaint[-1500:]}"
+            )
+            return
+        current, position = host.current, host.board.cells[POSITION]
+        self._end_process(host)
+        self._start_process(host)
+        if current and current[0].active:
+            failure = autopsy(current[1], exit.code, position)
+            self._reported(host, current[0], Report(failure=failure))
+
+    # Workers.
+
+    def power(self, worker: Worker, *, on: bool) -> None:
+        host = self.hosts[worker.number]
+        if on:
+            host.folder.mkdir(exist_ok=True)
+            self._start_process(host)
+        else:
+            self._end_process(host)
+            host.waiting.clear()
+            shutil.rmtree(host.folder, ignore_errors=True)
+
+    def freeze(self, worker: Worker, *, frozen: bool) -> None:
+        host = self.hosts[worker.number]
+        if host.process and host.ready:
+            host.process.freeze(frozen=frozen)
+        if not frozen:
+            unheard, host.unheard, process = host.unheard, [], host.process
+            for message in unheard:
+                self._receive(host, process, message)
+            self._dispatch(host)
+
+    def slow(self, fault: Straggler) -> None:
+        self.hosts[fault.worker].board.slow_down(fault.slowdown)
+
+    def _start_process(self, host: Host) -> None:
+        receive = partial(self._receive, host)
+        if self.in_process:
+            host.process = InProcess(self.shipment, host.board, self.loop.post, receive)
+            return
+        host.process = WorkerProcess(
+            self.shipment,
+            os.fspath(self.root / f"board-{host.worker.number}"),
+            [os.fspath(folder) for folder in (self.root, self.staging) if folder],
+            lambda *message: self.loop.post(partial(receive, *message)),
+        )
+
+    def _end_process(self, host: Host) -> None:
+        if host.process is not None:
+            host.process.kill()
+        host.process, host.ready, host.current, host.unheard = None, False, None, []

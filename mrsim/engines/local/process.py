@@ -1,0 +1,114 @@
+"""The engine's end of a worker: a real process or, with `workers=0`, a stand-in for one."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
+
+from mrsim.engines.local.board import Board, PacedMonitor
+from mrsim.engines.local.errands import Clerk, Errand
+from mrsim.engines.local.family import signal_family
+from mrsim.tasks.shipping import Shipment
+
+# In a group of its own, a worker does not get the Ctrl-C that is meant for the engine.
+if sys.platform == "win32":
+    _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _OWN_GROUP: dict[str, Any] = {"process_group": 0}
+
+
+class Exited(NamedTuple):
+    """The last message from a process."""
+
+    code: int
+    complaint: str  # what it wrote to standard error before it was ready
+
+
+class WorkerProcess:
+    """`post(process, message)` is called, in another thread, for each message from the process.
+
+    It is started with `-m`, since multiprocessing would run the student's script once more.
+    """
+
+    error = None  # an exception does not leave its process
+
+    def __init__(
+        self, shipment: Shipment, board: str, leftovers: list[str], post: Callable[[Any, Any], None]
+    ) -> None:
+        self._shipment: Shipment | None = shipment
+        path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
+        self._popen = subprocess.Popen(
+            [sys.executable, "-P", "-m", "mrsim.engines.local.worker", board, *leftovers],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": path},
+            **_OWN_GROUP,
+        )
+        pipes = self._popen.stdout, self._popen.stderr
+        self._reader = threading.Thread(target=self._read, args=(*pipes, post), daemon=True)
+        self._reader.start()
+
+    def _read(
+        self, messages: IO[bytes], complaints: IO[bytes], post: Callable[[Any, Any], None]
+    ) -> None:
+        with messages, complaints:
+            complaint = complaints.read().decode(errors="replace")
+            with suppress(EOFError, OSError, pickle.UnpicklingError):
+                while True:
+                    post(self, pickle.load(messages))
+        post(self, Exited(self._popen.wait(), complaint))
+
+    def send(self, errand: Errand) -> None:
+        """Only an idle worker is sent anything, so this cannot block for long."""
+        assert self._popen.stdin is not None
+        with suppress(OSError):  # it has died, and `Exited` is on its way
+            for message in (self._shipment, errand) if self._shipment else (errand,):
+                # Twice, so that the listening thread only moves bytes and imports nothing.
+                pickle.dump(pickle.dumps(message), self._popen.stdin)
+            self._popen.stdin.flush()
+        self._shipment = None
+
+    def freeze(self, *, frozen: bool) -> None:
+        signal_family(self._popen.pid, "suspend" if frozen else "resume")
+
+    def kill(self) -> None:
+        assert self._popen.stdin is not None
+        if self._popen.poll() is None:
+            signal_family(self._popen.pid, "kill")
+        self._popen.wait()
+        with suppress(OSError):
+            self._popen.stdin.close()
+        self._reader.join(timeout=1)
+
+
+class InProcess:
+    """Does each errand in the caller's process, where a debugger can reach it."""
+
+    def __init__(
+        self,
+        shipment: Shipment,
+        board: Board,
+        later: Callable[[Callable[[], None]], None],
+        receive: Callable[[Any, Any], None],
+    ) -> None:
+        self._later, self._receive = later, receive
+        self._clerk = Clerk(shipment, PacedMonitor(board, lambda phase: receive(self, phase)))
+        later(lambda: receive(self, "ready"))
+
+    @property
+    def error(self) -> BaseException | None:
+        return self._clerk.error
+
+    def send(self, errand: Errand) -> None:
+        self._later(lambda: self._receive(self, self._clerk.run(errand)))
+
+    def freeze(self, *, frozen: bool) -> None:
+        raise NotImplementedError("workers=0 takes no faults")
+
+    def kill(self) -> None:
+        """There is no process to kill."""

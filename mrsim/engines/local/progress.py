@@ -1,0 +1,46 @@
+"""A progress bar for long runs, which leaves nothing behind."""
+
+import os
+from typing import Any
+
+from mrsim.model.display import in_notebook
+
+DELAY = 2.0  # seconds; a shorter run shows no bar
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+class ProgressBar:
+    def __init__(self, total: int, name: str | None) -> None:
+        self._options = {"total": total, "desc": name or "mrsim", "unit": "task", "leave": False}
+        self._bar: Any = None
+        self._output: Any = None
+
+    def update(self, done: int, now: float) -> None:
+        if now < DELAY:
+            return
+        if self._bar is None:
+            self._bar = self._in_notebook(done) if in_notebook() else self._in_terminal(done)
+        self._bar.update(done - self._bar.n)
+
+    def _in_terminal(self, done: int) -> Any:
+        from tqdm import tqdm
+
+        return tqdm(initial=done, disable=None, **self._options)  # type: ignore[call-overload]
+
+    def _in_notebook(self, done: int) -> Any:
+        """Shown as a widget with no text beside it, so nbval sees nothing to compare."""
+        from IPython.display import display
+        from tqdm.notebook import tqdm
+
+        bar = tqdm(initial=done, display=False, **self._options)  # type: ignore[call-overload]
+        bar.displayed = True
+        view = {"version_major": 2, "version_minor": 0, "model_id": bar.container.model_id}
+        self._output = display({_WIDGET: view}, raw=True, display_id=os.urandom(8).hex())  # type: ignore[no-untyped-call]
+        return bar
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.total = self._bar.n  # or tqdm leaves a red bar
+            self._bar.close()
+        if self._output is not None:
+            self._output.update({}, raw=True)

@@ -1,0 +1,121 @@
+"""`run`: run a job for real, on worker processes of this machine."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from mrsim.engines.local.engine import LocalEngine
+from mrsim.engines.local.loop import Loop
+from mrsim.engines.plan import plan
+from mrsim.engines.state import Live
+from mrsim.model import limits
+from mrsim.model.arguments import whole
+from mrsim.model.blocks import StoredPairs
+from mrsim.model.cluster import MEMORY
+from mrsim.model.errors import JobFailed
+from mrsim.model.faults import Fault
+from mrsim.model.job import Job
+from mrsim.model.policy import Policy
+from mrsim.model.result import Result
+from mrsim.model.trace import Trace
+from mrsim.model.units import parse_size
+from mrsim.storage.output import OutputFolder
+from mrsim.tasks.failure import disk_full, is_disk_full
+from mrsim.tasks.shipping import Shipment
+
+IN_MEMORY = 16 * 10**6  # bytes; a larger result stays on disk until it is asked for
+
+
+def run(
+    job: Job,
+    data: Any,
+    *,
+    workers: int | None = None,
+    faults: Fault | Iterable[Fault] = (),
+    policy: Policy | None = None,
+    master: type | None = None,
+    memory: float | str = MEMORY,
+    output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Run `job` on `data` with `workers` processes, by default one for each core.
+
+    `workers=0` runs it in this process, with the live functions, so a debugger works. `memory`
+    is one task's buffer. `output` names a folder for part files, which must be new or empty
+    unless `overwrite` is set.
+
+    >>> import mrsim
+    >>> job = mrsim.Job(lambda key, word: [(len(word), word)], lambda length, words: max(words))
+    >>> sorted(run(job, {1: "map", 2: "and", 3: "reduce"}, workers=2))
+    [(3, 'map'), (6, 'reduce')]
+    """
+    loop = Loop()
+    workers = worker_count(workers)
+    faults = list(faults) if isinstance(faults, Iterable) else [faults]
+    if workers == 0 and faults:
+        raise ValueError("workers=0 has no process to break: use workers=2 or more with faults")
+    if any(getattr(fault, "resource", None) for fault in faults):
+        raise ValueError("a real process is slowed as a whole: resource= is only for simulate")
+    buffer = parse_size("memory", memory)
+    folder = None if output is None else OutputFolder(output, overwrite)
+    splits, reduce_tasks = plan(job, data)
+    trace = Trace(
+        engine="local",
+        name=job.name,
+        rack_of=(0,) * max(1, workers),
+        split_sizes=tuple(split.size for split in splits),
+        reduce_tasks=reduce_tasks,
+    )
+    shipment = Shipment.of(job) if workers else Shipment(job)
+    engine = LocalEngine(
+        shipment, splits, trace, loop, faults=faults, policy=policy, master=master, memory=buffer
+    )
+    try:
+        with ExitStack() as cleanup:
+            root = _temporary_folder(cleanup)
+            outputs = engine.run(root, cleanup.enter_context(folder).staging if folder else None)
+            result = _collect(engine, outputs)
+            if folder:
+                folder.publish()
+            return result
+    except OSError as error:
+        if is_disk_full(error):
+            raise JobFailed(disk_full(error), trace=trace) from None
+        raise
+
+
+def worker_count(workers: int | None) -> int:
+    if workers is None:
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        return min(len(cores) if cores else os.cpu_count() or 1, limits.LOCAL_WORKERS)
+    return whole("workers", workers, most=limits.LOCAL_WORKERS)
+
+
+def _temporary_folder(cleanup: ExitStack) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="mrsim-"))
+    cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def _collect(engine: LocalEngine, outputs: list[Live]) -> Result:
+    """The result. If it is large, its files move to a folder that lasts as long as it does."""
+    files = [Path(live.output) for live in outputs]
+    with ExitStack() as keep:
+        sources: list[bytes | str]
+        if sum(file.stat().st_size for file in files) <= IN_MEMORY:
+            sources = [file.read_bytes() for file in files]
+        else:
+            folder = _temporary_folder(keep)
+            sources = [str(file.replace(folder / file.name)) for file in files]
+        result = engine.driver.result(
+            StoredPairs(source, live.report.output_pairs, int(live.report.output_size))
+            for source, live in zip(sources, outputs, strict=True)
+            if live.report
+        )
+        weakref.finalize(result, keep.pop_all().close)
+    return result
