@@ -1,4 +1,4 @@
-"""What reading costs, as ratios from one run: python tests/storage/benchmark.py [MEGABYTES]."""
+"""What reading costs, as ratios from one run: python tests/benchmarks/readers.py [MEGABYTES]."""
 
 import csv
 import json
