@@ -1,0 +1,18 @@
+"""A quick share of the fault schedules. tests/benchmarks/faults.py runs thousands."""
+
+from collections import Counter
+
+import pytest
+
+from tests import schedules
+
+
+@pytest.mark.parametrize("first", range(0, 300, 100))
+def test_simulated_schedules_end_with_the_oracles_output_or_a_justified_failure(first):
+    verdicts = Counter(schedules.simulated(seed) for seed in range(first, first + 100))
+    assert verdicts["right"] > 70
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_real_schedules_do_the_same(seed):
+    assert schedules.real(seed) in ("right", "no worker left")
