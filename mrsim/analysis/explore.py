@@ -1,0 +1,182 @@
+"""`explore`: search small clusters and fault schedules for one that breaks a master."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from dataclasses import replace
+from html import escape
+from random import Random
+from textwrap import indent
+
+from mrsim.analysis.schedule import Paced, Schedule, absence, draw, mapper, reducer, with_absence
+from mrsim.analysis.shrinking import by_count, shrink
+from mrsim.analysis.trial import SPEEDS, Breakage, Trials, wrong_counter, wrong_output
+from mrsim.engines.local import engine as local
+from mrsim.engines.local.run import run
+from mrsim.engines.simulated import engine as simulated
+from mrsim.engines.simulated.simulate import simulate
+from mrsim.model import display
+from mrsim.model.arguments import whole
+from mrsim.model.errors import brief, warn
+from mrsim.model.faults import Fault
+from mrsim.model.result import Result
+from mrsim.model.trace import Trace
+from mrsim.model.units import format_seconds, plural
+
+_TELLING = {
+    "crash": "worker {worker} crashes",
+    "restart": "worker {worker} restarts with an empty disk",
+    "hang": "worker {worker} falls silent",
+    "wake": "worker {worker} wakes",
+    "slow": "worker {worker} becomes {detail} slower",
+    "finish": "{task} finishes on worker {worker}",
+    "stale": "worker {worker}, which was given up, reports that {task} has finished",
+    "fetch_failed": "{task} cannot fetch from {detail}",
+    "start": "the master starts {task} on worker {worker}",
+    "reduce": "the master tells {task} on worker {worker} to Reduce",
+    "give_up": "the master gives worker {worker} up",
+}
+_MOST_TOLD = 16
+_UNSTEADY = (
+    "This master does not act alike in equal runs, so a replay may differ. Keep all its state on "
+    "self, set in __init__, and seed any randomness."
+)
+
+
+def explore(master: type, *, runs: int = 1000, seed: int = 0) -> "Exploration":
+    """Try `master` on `runs` seeded schedules, and shrink the first one that breaks it.
+
+    A schedule is a small word count on up to 5 workers, with up to 4 crashes, hangs and
+    stragglers, all of which a right master survives. What the master prints is hidden.
+
+    >>> import mrsim
+    >>> explore(mrsim.Master, runs=20)
+    Master survived 20 schedules.
+    """
+    runs, random = whole("runs", runs, least=1), Random(whole("seed", seed))
+    if master is None:
+        raise TypeError("master must be a class: the built-in one is mrsim.Master")
+    trials = Trials(master)
+    with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
+        warnings.filterwarnings("ignore", ".* never fired")
+        for tried in range(1, runs + 1):
+            if found := trials.run(draw(random)):
+                found = shrink(found, trials, random)
+                again = trials.run(found.schedule)
+                if again is None or again.trace.events != found.trace.events:
+                    found = found._replace(problem=f"{found.problem}\n{_UNSTEADY}")
+                return Exploration(trials, tried, found)
+    return Exploration(trials, runs, None)
+
+
+class Exploration(display.Shown):
+    """What `explore` found in `runs` schedules. If not `ok`, it holds the simplest bad one.
+
+    `problem` says what went wrong, `faults` and `trace` are those of that run, and `code` is a
+    program that repeats it. If `ok`, `faults` is empty and the other three are None.
+    """
+
+    def __init__(self, trials: Trials, runs: int, found: Breakage | None) -> None:
+        self._trials, self._found, self._name = trials, found, trials.master.__name__
+        self.ok = found is None
+        self.runs = runs
+        self.faults: list[Fault] = list(found.schedule.faults) if found else []
+        self.trace: Trace | None = found.trace if found else None
+        self.problem: str | None = found.problem if found else None
+        self.code: str | None = found.schedule.code(self._name) if found else None
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def replay(
+        self, *, engine: Callable[..., Result] = simulate, master: type | None = None
+    ) -> Result:
+        """Run the bad schedule again, with `mrsim.simulate` or, on real processes, `mrsim.run`.
+
+        A broken rule raises `JobFailed`, and a wrong output or counter gives a warning. Pass a
+        mended class as `master` to try it on the same schedule.
+        """
+        if self._found is None:
+            raise ValueError(f"there is nothing to replay: {self._headline()}")
+        schedule = self._found.schedule
+        master = self._trials.master if master is None else master
+        if engine is simulate:
+            result = simulate(
+                schedule.job,
+                schedule.data,
+                cluster=schedule.cluster,
+                faults=schedule.faults,
+                master=master,
+                scale=schedule.scale,
+                seed=schedule.seed,
+            )
+        elif engine is run:
+            result = _on_real_processes(schedule, self._found.trace, master)
+        else:
+            raise TypeError(f"engine must be mrsim.simulate or mrsim.run, not {brief(engine)}")
+        expected = self._trials.expected(schedule)
+        if wrong := wrong_output(result, expected) or wrong_counter(result, expected):
+            warn(wrong)
+        return result
+
+    def _headline(self) -> str:
+        if self._found is None:
+            return f"{self._name} survived {plural(self.runs, 'schedule')}."
+        case = self._found.schedule
+        faults = " and ".join(map(repr, case.faults)) or "no fault at all"
+        return (
+            f"{self._name} breaks on {plural(case.workers, 'worker')}, {plural(case.maps, 'map')} "
+            f"and {plural(case.reduces, 'reduce')}, with {faults}."
+        )
+
+    def _sections(self) -> Iterator[tuple[str, str]]:
+        if self._found is not None:
+            yield "What went wrong", self._found.problem
+            yield "What happened", _story(self._found.trace)
+            yield "To replay it, call .replay() or run", str(self.code)
+
+    def __repr__(self) -> str:
+        sections = [f"{title}:\n{indent(text, '  ')}" for title, text in self._sections() if text]
+        return "\n\n".join([self._headline(), *sections])
+
+    def _repr_html_(self) -> str:
+        sections = [
+            f'<p>{title}:</p><pre style="white-space:pre-wrap">{escape(text)}</pre>'
+            for title, text in self._sections()
+            if text
+        ]
+        return f"<p><b>{escape(self._headline())}</b></p>{''.join(sections)}"
+
+    def _repr_png_(self) -> bytes:
+        return display.timeline_png(self.trace) if self.trace else b""
+
+    def _ipython_display_(self) -> None:
+        if self.ok:  # there is no run to draw
+            display.publish({"text/plain": repr(self), "text/html": self._repr_html_()})
+        else:
+            super()._ipython_display_()
+
+
+def _story(trace: Trace) -> str:
+    """The run as it really went, with what the master could not see."""
+    lines = [
+        f"{format_seconds(event.time):>7}  {_TELLING[event.kind].format(**event._asdict())}"
+        for event in trace.events
+        if event.kind in _TELLING
+    ]
+    if len(lines) > _MOST_TOLD:
+        lines[_MOST_TOLD - 1 :] = [f"and {len(lines) - _MOST_TOLD + 1:,} more events"]
+    return "\n".join(lines)
+
+
+def _on_real_processes(schedule: Schedule, trace: Trace, master: type) -> Result:
+    """The schedule on the quicker clock of `run`: tasks and absences shrink as the timeout does."""
+    ratio = local.TIMEOUT / simulated.TIMEOUT
+    pace = ratio * schedule.scale / SPEEDS.map
+    job = replace(schedule.job, mapper=Paced(mapper, pace), reducer=Paced(reducer, pace))
+    faults = [
+        with_absence(by_count(fault, trace), (absence(fault) or 0) * ratio or None)
+        for fault in schedule.faults
+    ]
+    return run(job, schedule.data, workers=schedule.workers, faults=faults, master=master)

@@ -1,0 +1,150 @@
+"""One case for `explore`: a small word count, a cluster, and the faults that strike it."""
+
+import inspect
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
+
+from mrsim.model.blocks import Pair
+from mrsim.model.cluster import Cluster
+from mrsim.model.faults import Crash, Hang, Straggler
+from mrsim.model.job import Function, Job
+from mrsim.model.sizes import size_of
+
+Mishap = Crash | Hang | Straggler
+
+LINES = (  # one for each map, of unequal length so that maps do not all finish together
+    "the cat sat on the mat",
+    "the dog sat",
+    "a cat and a dog ran to the door",
+    "a dog ran",
+    "the cat ran to the mat",
+    "and the dog sat on a mat by the door",
+)
+SCALES = (500_000, 100_000, 2_000_000)  # a map takes about 2 heartbeats, half of one, or 8
+# Against the timeout of 10 s: some absences go unnoticed, some do not, and some are a close call.
+ABSENCES = (15.5, 2.5, 0.25, 9.5, 10.25, 11.25, 30.25)
+
+
+def mapper(number: int, line: str) -> Iterator[Pair]:
+    for word in line.split():
+        yield word, 1
+
+
+def reducer(word: str, ones: list[int]) -> Iterator[Pair]:
+    yield word, sum(ones)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    workers: int
+    maps: int
+    reduces: int
+    faults: tuple[Mishap, ...] = ()
+    cores: int = 1
+    ramp: int = 0
+    scale: int = SCALES[0]
+    seed: int = 0
+
+    @property
+    def job(self) -> Job:
+        return Job(mapper, reducer, reduce_tasks=self.reduces)
+
+    @property
+    def data(self) -> list[Pair]:
+        return list(enumerate(LINES[: self.maps]))
+
+    @property
+    def cluster(self) -> Cluster:
+        return Cluster(workers=self.workers, cores=self.cores, ramp=self.ramp)
+
+    def is_fair(self) -> bool:
+        """Whether a right master can finish it: some replica of every split must survive."""
+        gone = {
+            fault.worker
+            for fault in self.faults
+            if not isinstance(fault, Straggler) and absence(fault) is None
+        }
+        return len(gone) < min(self.workers, 3)
+
+    def code(self, master: str) -> str:
+        """A program that runs this case, once the class called `master` is defined."""
+        cluster = [f"workers={self.workers}"]
+        cluster += [f"cores={self.cores}"] * (self.cores > 1)
+        cluster += [f"ramp={self.ramp}"] * (self.ramp > 0)
+        arguments = [
+            f"mrsim.Job(mapper, reducer, reduce_tasks={self.reduces})",
+            repr(self.data),
+            f"cluster=mrsim.Cluster({', '.join(cluster)})",
+            f"faults=[{', '.join(f'mrsim.{fault}' for fault in self.faults)}]",
+            f"master={master}",
+            f"scale={self.scale:_}",
+            *[f"seed={self.seed}"] * (self.seed > 0),
+        ]
+        call = "".join(f"    {argument},\n" for argument in arguments)
+        return f"{_plain(mapper)}\n{_plain(reducer)}\nresult = mrsim.simulate(\n{call})"
+
+
+LARGEST = Schedule(workers=5, maps=len(LINES), reduces=3, faults=(Crash(0),) * 4)
+
+
+def _plain(function: Function) -> str:
+    """The source of `function` without its annotations, which would need imports."""
+    parameters = ", ".join(inspect.signature(function).parameters)
+    body = inspect.getsource(function).partition("\n")[2]
+    return f"def {function.__name__}({parameters}):\n{body}"
+
+
+def absence(fault: Mishap) -> float | None:
+    """The seconds until the worker is back, if it leaves and comes back."""
+    return getattr(fault, "restart_after", None) or getattr(fault, "duration", None)
+
+
+def with_absence(fault: Mishap, seconds: float | None) -> Mishap:
+    if isinstance(fault, Crash):
+        return replace(fault, restart_after=seconds)
+    return replace(fault, duration=seconds) if isinstance(fault, Hang) else fault
+
+
+def draw(random: Random, *, within: Schedule = LARGEST) -> Schedule:
+    """A fair schedule, with no more workers, tasks or faults than `within`."""
+    while True:
+        calm = Schedule(
+            workers=random.randint(1, within.workers),
+            maps=random.randint(1, within.maps),
+            reduces=random.randint(1, within.reduces),
+            cores=random.choice((1, 1, 2)),
+            ramp=random.choice((0, 0, 0, 5)),
+            scale=random.choice(SCALES),
+            seed=random.randrange(100),
+        )
+        count = random.randint(min(1, len(within.faults)), len(within.faults))
+        faults = [_draw_fault(random, calm) for _ in range(count)]
+        if (schedule := replace(calm, faults=tuple(faults))).is_fair():
+            return schedule
+
+
+def _draw_fault(random: Random, calm: Schedule) -> Mishap:
+    worker, tasks = random.randrange(calm.workers), calm.maps + calm.reduces
+    when: dict[str, Any] = {"after": random.randrange(tasks + 1)}
+    if random.random() < 0.3:  # between two completions: in mid-copy, say, or in a recovery
+        horizon = random.choice((tasks * calm.scale / 400_000, 25))
+        when = {"at": round(random.random() * horizon, 1)}
+    kind = random.choice((Crash, Crash, Crash, Hang, Hang, Hang, Straggler))
+    # A stale report needs a worker that wakes soon after it is given up, while the job still runs.
+    likely = (10.25, 11.25) * 3 if kind is Hang else (None,) * 3
+    return with_absence(kind(worker, **when), random.choice((None, *likely, *ABSENCES)))
+
+
+@dataclass(frozen=True)
+class Paced:
+    """`function`, held up so that a real task lasts as many heartbeats as a simulated one."""
+
+    function: Function
+    seconds_per_byte: float
+
+    def __call__(self, key: Any, value: Any) -> Any:
+        time.sleep(size_of((key, value)) * self.seconds_per_byte)
+        return self.function(key, value)

@@ -1,0 +1,109 @@
+"""Shrinking: from a schedule that breaks a master to the simplest one that still does."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from mrsim.analysis.schedule import (
+    ABSENCES,
+    LARGEST,
+    SCALES,
+    Mishap,
+    Schedule,
+    absence,
+    draw,
+    with_absence,
+)
+from mrsim.analysis.trial import Breakage, Trials
+from mrsim.model.faults import Crash, Hang
+from mrsim.model.trace import Trace
+
+FRESH_DRAWS = 150
+
+
+def shrink(found: Breakage, trials: Trials, random: Random) -> Breakage:
+    """Take any simpler schedule that breaks the master too, until none is found.
+
+    Small steps alone get stuck, since one task fewer moves every later event. So when they run
+    out, simpler schedules are drawn afresh.
+    """
+    tried = {found.schedule}
+    while True:
+        bar = _complexity(found.schedule)
+        for schedule in _candidates(found, random):
+            if schedule not in tried and schedule.is_fair() and _complexity(schedule) < bar:
+                tried.add(schedule)
+                if simpler := trials.run(schedule):
+                    found = simpler
+                    break
+        else:
+            return found
+
+
+def _complexity(schedule: Schedule) -> tuple[float, ...]:
+    """Faults matter most, then workers, then tasks, and then how easy the case is to tell."""
+    faults = schedule.faults
+    return (
+        len(faults),
+        schedule.workers,
+        schedule.maps + schedule.reduces,
+        schedule.cores + schedule.ramp,
+        sum(fault.at is not None for fault in faults),
+        sum(absence(fault) is not None for fault in faults),
+        sum(not isinstance(fault, Crash) for fault in faults),
+        SCALES.index(schedule.scale),
+        sum((None, *ABSENCES).index(absence(fault)) for fault in faults),
+        sum(fault.after or 0 for fault in faults),
+        schedule.seed,
+    )
+
+
+def _candidates(found: Breakage, random: Random) -> Iterator[Schedule]:
+    schedule, faults = found.schedule, found.schedule.faults
+    for place in range(len(faults)):
+        yield replace(schedule, faults=faults[:place] + faults[place + 1 :])
+    # With fewer workers, one that was lost for good may have to come back.
+    returning = tuple(with_absence(fault, absence(fault) or ABSENCES[0]) for fault in faults)
+    for worker in range(schedule.workers if schedule.workers > 1 else 0):
+        yield _without_worker(schedule, worker)
+        yield _without_worker(replace(schedule, faults=returning), worker)
+    earlier = tuple(replace(f, after=f.after - 1) if f.after else f for f in faults)
+    for moved in (faults, earlier):
+        yield replace(schedule, faults=moved, maps=max(1, schedule.maps - 1))
+        yield replace(schedule, faults=moved, reduces=max(1, schedule.reduces - 1))
+    yield replace(schedule, cores=1)
+    yield replace(schedule, ramp=0)
+    yield replace(schedule, seed=0)
+    yield from (replace(schedule, scale=scale) for scale in SCALES)
+    for place, fault in enumerate(faults):
+        for plainer in _plainer(fault, found.trace):
+            yield replace(schedule, faults=(*faults[:place], plainer, *faults[place + 1 :]))
+    # One fault fewer is worth more workers and tasks.
+    fewer = replace(LARGEST, faults=faults[1:])
+    for bound in [fewer] * bool(faults) + [schedule]:
+        yield from (draw(random, within=bound) for _ in range(FRESH_DRAWS))
+
+
+def _without_worker(schedule: Schedule, worker: int) -> Schedule:
+    faults = tuple(
+        replace(fault, worker=fault.worker - (fault.worker > worker))
+        for fault in schedule.faults
+        if fault.worker != worker
+    )
+    return replace(schedule, workers=schedule.workers - 1, faults=faults)
+
+
+def _plainer(fault: Mishap, trace: Trace) -> Iterator[Mishap]:
+    yield by_count(fault, trace)
+    yield from (with_absence(fault, seconds) for seconds in (None, *ABSENCES))
+    if isinstance(fault, Hang):
+        yield Crash(fault.worker, restart_after=fault.duration, at=fault.at, after=fault.after)
+    yield from (replace(fault, after=sooner) for sooner in range(fault.after or 0))
+
+
+def by_count(fault: Mishap, trace: Trace) -> Mishap:
+    """`fault` placed with `after=`, at the last completion before it struck in `trace`."""
+    if fault.at is None:
+        return fault
+    before = sum(event.kind == "finish" and event.time <= fault.at for event in trace.events)
+    return replace(fault, at=None, after=before)
