@@ -1,0 +1,184 @@
+"""Made-up data of any size. The same arguments give the same data, on every machine.
+
+Python promises a lasting sequence only for `Random.random`, so every draw here is built on it.
+"""
+
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from itertools import accumulate
+from random import Random
+from string import ascii_lowercase
+from typing import Any, TypeVar
+
+from mrsim.model.arguments import number, whole
+
+T = TypeVar("T")
+
+MOST = 10**8  # words, lines, rows or cells: more would not fit in a laptop's memory
+
+_COMMON = "the of and to a in is it that was for on with as at by from this or but"
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_HOSTS = ("news", "shop", "wiki", "blog", "maps")
+_TOWNS = ("Accra", "Bergen", "Cusco", "Delhi", "Hanoi", "Leeds")
+_PRICES = {"tea": 3, "jam": 4, "bread": 2, "cheese": 7, "kettle": 25, "lamp": 40}
+
+
+class _Dice:
+    def __init__(self, seed: int) -> None:
+        self.random = Random(whole("seed", seed)).random
+
+    def below(self, limit: int) -> int:
+        return int(self.random() * limit)
+
+    def pick(self, things: Sequence[T]) -> T:
+        return things[self.below(len(things))]
+
+    def zipf(self, things: Sequence[T], skew: float) -> Callable[[], T]:
+        """A function that draws the k-th of `things` with a chance in proportion to 1 / k**skew."""
+        skew = number("skew", skew)
+        *borders, total = accumulate(rank**-skew for rank in range(1, len(things) + 1))
+        return lambda: things[bisect(borders, self.random() * total)]
+
+
+def _amount(name: str, value: int, least: int = 0) -> int:
+    return whole(name, value, least=least, most=MOST)
+
+
+def _vocabulary(size: int) -> list[str]:
+    """The commonest English words, then made-up ones that can be spoken."""
+    words = _COMMON.split()[:size]
+    for serial in range(len(_SYLLABLES), len(_SYLLABLES) + size - len(words)):
+        word, rest = "", serial
+        while rest:
+            rest, digit = divmod(rest, len(_SYLLABLES))
+            word += _SYLLABLES[digit]
+        words.append(word)
+    return words
+
+
+def zipf_text(
+    n: int = 20_000, *, documents: int = 8, vocabulary: int = 2000, skew: float = 1, seed: int = 0
+) -> dict[str, str]:
+    r"""`n` words in all, ten to a line, as {name: text}.
+
+    As in a real language, the k-th commonest word is k**skew times rarer than the commonest.
+
+    >>> zipf_text(6, documents=2)
+    {'text-0': 'rudo rabu this\n', 'text-1': 'a gebe at\n'}
+    """
+    n, documents = _amount("n", n), _amount("documents", documents, 1)
+    draw = _Dice(seed).zipf(_vocabulary(_amount("vocabulary", vocabulary, 1)), skew)
+    texts = {}
+    for document in range(documents):
+        words = [draw() for _ in range(document, n, documents)]
+        lines = (" ".join(words[first : first + 10]) for first in range(0, len(words), 10))
+        texts[f"text-{document:0{len(str(documents - 1))}}"] = "".join(f"{x}\n" for x in lines)
+    return texts
+
+
+def web_log(n: int = 2000, *, urls: int = 50, skew: float = 1, seed: int = 0) -> dict[int, str]:
+    """`n` requests in the Common Log Format, as {line number: line}. A few URLs get most of them.
+
+    >>> web_log(1)
+    {1: '192.0.2.11 - - [06/Dec/2004:09:00:03 +0000] "GET /page/5 HTTP/1.1" 200 8611'}
+    """
+    dice, log = _Dice(seed), {}
+    draw = dice.zipf([f"/page/{page}" for page in range(_amount("urls", urls, 1))], skew)
+    time = datetime(2004, 12, 6, 9)
+    for line in range(1, _amount("n", n) + 1):
+        time += timedelta(seconds=dice.below(4))
+        month = "JanFebMarAprMayJunJulAugSepOctNovDec"[3 * time.month - 3 :][:3]  # in any locale
+        status, size = (404, 0) if dice.random() < 0.05 else (200, 200 + dice.below(20_000))
+        log[line] = (
+            f"192.0.2.{1 + dice.below(40)} - - [{time:%d/{month}/%Y:%H:%M:%S} +0000] "
+            f'"GET {draw()} HTTP/1.1" {status} {size}'
+        )
+    return log
+
+
+def link_graph(n: int = 50, *, dangling: float = 0.1, seed: int = 0) -> dict[int, list[int]]:
+    """`n` pages, as {page: the pages that it links to}. Low numbers attract the most links.
+
+    A page has up to 6 links or, with the chance `dangling`, none.
+
+    >>> link_graph(4)
+    {0: [1, 2], 1: [2, 3], 2: [0, 1, 3], 3: [1, 2]}
+    """
+    if number("dangling", dangling) > 1:
+        raise ValueError(f"dangling is a share of the pages, from 0 to 1, not {dangling}")
+    dice, links = _Dice(seed), {}
+    draw = dice.zipf(range(_amount("n", n, 2) - 1), 0.8)
+    for page in range(n):
+        others = [] if dice.random() < dangling else [draw() for _ in range(1 + dice.below(6))]
+        links[page] = sorted({other + (other >= page) for other in others})  # never itself
+    return links
+
+
+def linked_pages(n: int = 50, *, seed: int = 0) -> dict[str, str]:
+    """The pages of `link_graph(n)` as {URL: HTML}, on five hosts. Each host has its own pet words.
+
+    >>> list(linked_pages(2))
+    ['http://news.example/0', 'http://shop.example/1']
+    """
+    links = link_graph(n, seed=seed)
+    urls = [f"http://{_HOSTS[page % len(_HOSTS)]}.example/{page}" for page in links]
+    dice, words = _Dice(seed), _vocabulary(220)[20:]
+    topics = [dice.zipf(words[first:] + words[:first], 1) for first in range(0, 200, 40)]
+    pages = {}
+    for page, targets in links.items():
+        text = " ".join(topics[page % len(_HOSTS)]() for _ in range(12))
+        anchors = "".join(f'\n<a href="{urls[to]}">{dice.pick(words)}</a>' for to in targets)
+        pages[urls[page]] = f"<p>{text}</p>{anchors}"
+    return pages
+
+
+def tables(
+    *, customers: int = 20, orders: int = 200, skew: float = 0, seed: int = 0
+) -> dict[str, dict[int, dict[str, Any]]]:
+    """A shop's "customers" and "orders", each as {row number: row}, ready for `tagged(**...)`.
+
+    They share the column "customer". With a `skew` above 0, the first customers order the most.
+
+    >>> tables(customers=1, orders=1)["orders"]
+    {1: {'order': 1, 'customer': 1, 'item': 'kettle', 'price': 25}}
+    """
+    dice, items = _Dice(seed), list(_PRICES)
+    numbers = range(1, _amount("customers", customers, 1) + 1)
+    people = {row: {"customer": row, "town": dice.pick(_TOWNS)} for row in numbers}
+    buyer, sales = dice.zipf(numbers, skew), {}
+    for row in range(1, _amount("orders", orders) + 1):
+        item = dice.pick(items)
+        sales[row] = {"order": row, "customer": buyer(), "item": item, "price": _PRICES[item]}
+    return {"customers": people, "orders": sales}
+
+
+def matrix(
+    rows: int, columns: int, *, density: float = 1, seed: int = 0
+) -> dict[tuple[int, int], int]:
+    """Numbers from 1 to 9, as {(row, column): number}. Only the share `density` of cells has one.
+
+    >>> matrix(2, 2)
+    {(0, 0): 7, (0, 1): 3, (1, 0): 4, (1, 1): 3}
+    """
+    _amount("rows * columns", _amount("rows", rows) * _amount("columns", columns))
+    if number("density", density) > 1:
+        raise ValueError(f"density is a share of the cells, from 0 to 1, not {density}")
+    dice = _Dice(seed)
+    cells = ((row, column) for row in range(rows) for column in range(columns))
+    return {cell: 1 + dice.below(9) for cell in cells if dice.random() < density}
+
+
+def sort_records(n: int = 2000, *, skew: float = 0, seed: int = 0) -> list[tuple[str, str]]:
+    """`n` records of 100 bytes, as in the paper's sort: a key of 10 letters, and a value of 90.
+
+    With a `skew` above 0, the keys crowd toward the start of the alphabet.
+
+    >>> [key for key, value in sort_records(2)]
+    ['vtkgnkuhmp', 'xnhtqgxzvx']
+    """
+    letter = _Dice(seed).zipf(ascii_lowercase, skew)
+    return [
+        ("".join(letter() for _ in range(10)), f"record {serial}".ljust(90, "."))
+        for serial in range(_amount("n", n))
+    ]

@@ -1,0 +1,118 @@
+"""PageRank: one job for each round, and a plain loop that runs them until the ranks settle."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from math import fsum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mrsim.model.arguments import number, whole
+from mrsim.model.blocks import Pair
+from mrsim.model.counters import count
+from mrsim.model.errors import brief
+from mrsim.model.job import Job
+
+if TYPE_CHECKING:
+    from mrsim.model.result import Result
+
+
+class Ranking(NamedTuple):
+    """Each page's rank, highest first, and the result of each round."""
+
+    ranks: dict[Any, float]
+    rounds: list["Result"]
+
+
+def pagerank_round(
+    pages: int, *, stranded: float = 0, damping: float = 0.85, **options: Any
+) -> Job:
+    """One round, from (page, (rank, links)) to the same with new ranks.
+
+    `stranded` is the rank held by pages with no links, which is shared among all `pages`.
+    The counter "stranded" gives it for the next round, and "change" says how far the ranks moved.
+
+    >>> import mrsim
+    >>> web = {"a": (0.5, ["b"]), "b": (0.5, [])}
+    >>> sorted(mrsim.simulate(pagerank_round(2, stranded=0.5, damping=1), web))
+    [('a', (0.25, ['b'])), ('b', (0.75, []))]
+    """
+    whole("pages", pages, least=1)
+    if number("damping", damping) > 1:
+        raise ValueError(f"damping is the chance of following a link, from 0 to 1, not {damping}")
+
+    def mapper(page: Any, state: tuple[float, list[Any]]) -> Iterator[Pair]:
+        rank, links = state
+        yield page, ("state", state)  # or the next round would not know the links
+        for target in links:
+            yield target, ("share", rank / len(links))
+
+    def reducer(page: Any, messages: Iterable[tuple[str, Any]]) -> Iterator[Pair]:
+        old, links = next((body for kind, body in messages if kind == "state"), (0, []))
+        received = fsum(body for kind, body in messages if kind == "share")
+        rank = (1 - damping) / pages + damping * (received + stranded / pages)
+        count("change", abs(rank - old))
+        if not links:
+            count("stranded", rank)
+        yield page, (rank, links)
+
+    return replace(Job(mapper, reducer, name="PageRank"), **options)
+
+
+def pagerank(
+    links: Any,
+    *,
+    engine: Callable[[Job, Any], "Result"] | None = None,
+    damping: float = 0.85,
+    tolerance: float = 1e-4,
+    max_rounds: int = 100,
+    **options: Any,
+) -> Ranking:
+    """The `.ranks` of the pages and the `.rounds` that it took, for `plots.timeline(*rounds)`.
+
+    `links` is a dict from each page to those that it links to, or a networkx graph. Each round is
+    `engine(job, data)`, by default `simulate`; `functools.partial` gives an engine its options.
+    The last round is the first in which the ranks change by less than `tolerance` in all.
+
+    >>> ranks, rounds = pagerank({"a": ["b"], "b": ["a"], "c": ["a"]}, damping=0.5)
+    >>> {page: round(rank, 2) for page, rank in ranks.items()}
+    {'a': 0.44, 'b': 0.39, 'c': 0.17}
+    """
+    if engine is None:
+        from mrsim.engines.simulated.simulate import simulate as engine
+    assert engine is not None
+    number("tolerance", tolerance)
+    web = _every_page(links)
+    if not web:
+        return Ranking({}, [])
+
+    data: Any = [(page, (1 / len(web), targets)) for page, targets in web.items()]
+    stranded: float = sum(not targets for targets in web.values()) / len(web)
+    rounds = []
+    for turn in range(1, whole("max_rounds", max_rounds, least=1) + 1):
+        named = {"name": f"round {turn}"} | options
+        data = engine(pagerank_round(len(web), stranded=stranded, damping=damping, **named), data)
+        rounds.append(data)
+        stranded, change = data.counters["stranded"], data.counters["change"]
+        if change < tolerance:
+            break
+    else:
+        warnings.warn(
+            f"the ranks still changed by {change:.2g} in round {max_rounds}: "
+            "raise max_rounds or tolerance, or lower damping",
+            stacklevel=2,
+        )
+    ranks = [(page, rank) for page, (rank, _) in data]
+    return Ranking(dict(sorted(ranks, key=lambda pair: -pair[1])), rounds)
+
+
+def _every_page(links: Any) -> dict[Any, list[Any]]:
+    """Each page's distinct links, also for a page that is only linked to."""
+    web = {}
+    for page, targets in dict(getattr(links, "adj", links)).items():
+        if isinstance(targets, str) or not isinstance(targets, Iterable):
+            raise TypeError(
+                f"the links of {brief(page)} must be a list of pages, not {brief(targets)}: "
+                'pass a dict such as {"a": ["b", "c"], "b": []}'
+            )
+        web[page] = list(dict.fromkeys(targets))
+    return web | {page: [] for targets in web.values() for page in targets if page not in web}
