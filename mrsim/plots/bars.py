@@ -1,0 +1,133 @@
+"""The attempts on a timeline: phases by colour, fates by pattern, and names where they fit."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from mrsim.model.trace import Attempt, Phase, Trace
+from mrsim.plots.colours import BACKUP, INK, MUTED, PAPER, PHASE, TROUBLE
+from mrsim.plots.history import never_ran, number_of, reruns
+from mrsim.plots.lanes import Lanes, end_of
+from mrsim.plots.lettering import Label, Labels, fitting, width_of
+from mrsim.plots.sheet import Box, add_boxes, size_of, swatch
+
+_LEAST_HANG = 0.01  # seconds; a real clock moves on a little between any two phases
+_WASH = to_rgba(PAPER, 0.55)
+FATES: dict[str, dict[str, Any]] = {
+    "lost": {"facecolor": _WASH, "edgecolor": TROUBLE, "hatch": "////", "linewidth": 0.8},
+    "failed": {"facecolor": _WASH, "edgecolor": TROUBLE, "hatch": "xxxx", "linewidth": 0.8},
+    "killed": {"facecolor": _WASH, "edgecolor": MUTED, "hatch": "\\\\\\\\", "linewidth": 0.8},
+    "never ran": {"facecolor": "none", "edgecolor": TROUBLE, "linestyle": ":", "linewidth": 1},
+    "done again": {"facecolor": "none", "edgecolor": INK, "linewidth": 1.8},
+    "backup": {"facecolor": "none", "edgecolor": INK, "linestyle": (0, (2, 1)), "linewidth": 1.5},
+}
+# A bar that is one pixel high has no room for a pattern or an outline.
+THIN_FATES: dict[str, dict[str, Any]] = {
+    "lost": {"facecolor": TROUBLE},
+    "failed": {"facecolor": "#6b0a0e"},
+    "killed": {"facecolor": "#8d949e"},
+    "done again": {"facecolor": INK},
+    "backup": {"facecolor": BACKUP},
+}
+
+
+class Bars:
+    """Gathers the bars of one or more rounds, to draw all of a kind as one collection."""
+
+    def __init__(self, ax: Axes, lanes: Lanes) -> None:
+        self.ax, self.lanes = ax, lanes
+        self.second = size_of(ax)[0] / ax.get_xlim()[1]  # in points
+        self._phases: list[tuple[Box, str]] = []
+        self._whole: list[Box] = []
+        self._fates: defaultdict[str, list[Box]] = defaultdict(list)
+        self._named: list[tuple[Attempt, Box]] = []
+
+    def add(self, trace: Trace, slots: list[int], offset: float) -> None:
+        for attempt, slot, again in zip(trace.attempts, slots, reruns(trace), strict=True):
+            top, bottom = self.lanes.span(attempt.worker, attempt.kind, slot)
+            box = (offset + attempt.start, offset + end_of(attempt, trace), top, bottom)
+            for name, start, end in _phases_of(attempt):
+                self._phases.append(((offset + start, offset + end, top, bottom), name))
+            pieces = [
+                (offset + start, offset + end, top, bottom) for start, end in _unbroken(attempt)
+            ] or [box]
+            for fate in _fates_of(attempt, again):
+                self._fates[fate] += pieces
+            if self.lanes.lane >= 3 and (box[1] - box[0]) * self.second > 3:
+                self._whole += pieces
+            if self.lanes.lane >= 8:
+                self._named.append((attempt, max(pieces, key=lambda piece: piece[1] - piece[0])))
+
+    def _name_all(self) -> None:
+        """Write "map-12" if that fits on most maps, and else "m12" on all; reduces likewise."""
+        size = min(10, round(self.lanes.lane * 0.78))
+        labels, plates = [], []
+        for kind in ("map", "reduce"):
+            bars = [(a, box) for a, box in self._named if a.kind == kind]
+            rooms = [(box[1] - box[0]) * self.second - 5 for _, box in bars]
+            in_full = rooms and median(rooms) >= max(width_of(a.task, size) for a, _ in bars)
+            for (attempt, (left, right, top, bottom)), room in zip(bars, rooms, strict=True):
+                number = number_of(attempt.task)
+                names = [attempt.task] if in_full else []
+                if not (text := fitting([*names, f"{kind[0]}{number}", str(number)], room, size)):
+                    continue
+                x, y = (left + right) / 2, (top + bottom) / 2
+                labels.append(Label(x, y, text, size, TROUBLE if never_ran(attempt) else INK))
+                if attempt.outcome != "completed" and attempt.phases:  # keep the pattern off it
+                    wide, tall = (width_of(text, size) + 3) / self.second, size / self.lanes.row
+                    plates.append((x - wide / 2, x + wide / 2, y - tall / 2, y + tall / 2))
+        add_boxes(self.ax, plates, facecolor=PAPER, alpha=0.9, zorder=4)
+        Labels(self.ax, labels, zorder=5)
+
+    def draw(self) -> list[Artist]:
+        """Returns the legend's entries."""
+        ax, crowded = self.ax, self.lanes.crowded
+        if crowded:  # where workers share a row of pixels, one of them is on top all along it
+            self._phases.sort(key=lambda phase: phase[0][2])
+        rgba = {name: to_rgba(colour) for name, colour in PHASE.items()}
+        colours = [rgba[name] for _, name in self._phases]
+        add_boxes(ax, [box for box, _ in self._phases], facecolor=colours, zorder=2, gid="phases")
+        ends = [(right, right, top, bottom) for _, right, top, bottom in self._whole]
+        add_boxes(ax, ends, edgecolor=PAPER, linewidth=0.7, zorder=2)
+        shown = {name for box, name in self._phases if (box[1] - box[0]) * self.second > 0.1}
+        key: list[Artist] = [swatch(name, PHASE[name]) for name in PHASE if name in shown]
+        for fate, style in (THIN_FATES if crowded else FATES).items():
+            if boxes := self._fates[fate]:
+                width = min(style.get("linewidth", 0), self.lanes.lane / 6)
+                add_boxes(ax, boxes, **style | {"linewidth": width}, zorder=3, gid=fate)
+                key.append(swatch(fate, **style))
+        self._name_all()
+        return key
+
+
+def _phases_of(attempt: Attempt) -> list[Phase]:
+    if attempt.phases or attempt.end == attempt.start or not attempt.finished:
+        return attempt.phases
+    return [Phase(attempt.kind, attempt.start, attempt.end)]  # its engine tells no more
+
+
+def _unbroken(attempt: Attempt) -> list[tuple[float, float]]:
+    """The stretches in which it ran. A hang parts one from the next."""
+    stretches: list[tuple[float, float]] = []
+    for _, start, end in attempt.phases:
+        if stretches and start - stretches[-1][1] < _LEAST_HANG:
+            start = stretches.pop()[0]
+        stretches.append((start, end))
+    return stretches
+
+
+def _fates_of(attempt: Attempt, again: bool) -> Iterator[str]:
+    if never_ran(attempt):
+        yield "never ran"
+        return
+    if attempt.outcome != "completed":
+        yield attempt.outcome
+    if again:
+        yield "done again"
+    if attempt.backup:
+        yield "backup"

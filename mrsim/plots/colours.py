@@ -1,0 +1,38 @@
+"""One colour for each thing, in every picture. The hues are Okabe and Ito's colour-blind-safe set.
+
+Blues are a map's work, greens the shuffle, and warm colours a reduce's work. All are light enough
+to carry black text. Red is kept for trouble.
+"""
+
+PAPER = "#ffffff"  # opaque, so that a picture reads the same on a dark page
+INK = "#1a1a1a"
+MUTED = "#5c6470"
+RULE = "#b4bac2"
+FAINT = "#f2f4f6"
+
+PHASE = {
+    "start": "#cfd4da",
+    "read": "#b5def7",
+    "map": "#56b4e9",
+    "spill": "#3585c5",
+    "wait": "#dcf0e8",
+    "copy": "#2fb58f",
+    "sort": "#f0e442",
+    "reduce": "#e69f00",
+    "write": "#cc79a7",
+}
+FLOW = {"input": PHASE["spill"], "shuffle": PHASE["copy"], "output": PHASE["write"]}
+
+TROUBLE = "#c4161c"
+UNNOTICED = "#fbd0cd"  # a worker is silent, and the master still counts on it
+DOWN = "#dfe2e6"  # the master has given it up
+SLOW = "#8a5a00"
+SLOWED = "#fdeec8"
+PATH = "#4b1d91"
+BACKUP = "#8f63e0"
+RETURN = "#00704f"
+
+ALL = (
+    *(PAPER, INK, MUTED, RULE, FAINT, *PHASE.values()),
+    *(TROUBLE, UNNOTICED, DOWN, SLOW, SLOWED, PATH, BACKUP, RETURN),
+)

@@ -1,0 +1,76 @@
+"""What the pictures need to know about a run, worked out from its trace."""
+
+import math
+from dataclasses import dataclass
+
+from mrsim.model.arguments import number
+from mrsim.model.errors import JobFailed, brief
+from mrsim.model.result import Result
+from mrsim.model.trace import Attempt, Trace
+
+Run = Result | Trace
+
+
+def trace_of(result: Run) -> Trace:
+    trace = result.trace if isinstance(result, Result | JobFailed) else result
+    if not isinstance(trace, Trace):
+        cure = ": to draw several, write timeline(*results)" if isinstance(result, list) else ""
+        raise TypeError(
+            "a picture needs what mrsim.run or mrsim.simulate returned, or its .trace, "
+            f"not {brief(result)}{cure}"
+        )
+    return trace
+
+
+def moment(trace: Trace, time: float) -> float:
+    """`time`, checked. Once the job has ended, nothing changes."""
+    return min(number("time", time), trace.duration)
+
+
+def number_of(task: str) -> int:
+    return int(task.partition("-")[2])
+
+
+@dataclass
+class Outage:
+    """A worker's silence, after a "crash" or a "hang". What never happened is at infinity."""
+
+    worker: int
+    kind: str
+    start: float
+    noticed: float = math.inf
+    end: float = math.inf
+
+
+def outages(trace: Trace) -> list[Outage]:
+    found: list[Outage] = []
+    current: dict[int, Outage] = {}
+    for time, kind, worker, _, _ in trace.events:
+        if worker is None:
+            continue
+        if kind == "give_up" and worker in current:
+            current[worker].noticed = time
+        elif kind in ("crash", "hang", "restart", "wake"):
+            if earlier := current.pop(worker, None):
+                earlier.end = time
+            if kind in ("crash", "hang"):
+                current[worker] = Outage(worker, kind, time)
+                if earlier and earlier.noticed <= time:  # it hung, was given up, and then died
+                    current[worker].noticed = time
+                found.append(current[worker])
+    return found
+
+
+def reruns(trace: Trace) -> list[bool]:
+    """For each attempt, whether it does again what an earlier one lost or failed at."""
+    seen: set[str] = set()
+    again = []
+    for attempt in trace.attempts:
+        again.append(attempt.task in seen and not attempt.backup)
+        seen.add(attempt.task)
+    return again
+
+
+def never_ran(attempt: Attempt) -> bool:
+    """Whether the master gave it to a worker that had already fallen silent."""
+    return attempt.outcome == "lost" and not attempt.phases and not attempt.finished

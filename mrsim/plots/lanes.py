@@ -1,0 +1,82 @@
+"""Where each worker, and each attempt, lies on a timeline's vertical axis.
+
+Worker w has the row from w - 0.5 to w + 0.5, with a lane for each of its slots. When that leaves
+the lanes too thin to tell apart, all map lanes go in one block and all reduce lanes in a second.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mrsim.model.trace import Attempt, Trace
+from mrsim.plots.history import never_ran
+
+PIXEL = 0.72  # in points
+_THINNEST_LANE = 5  # that can be told from its neighbour
+_THINNEST_PATTERN = 2.4
+
+
+def end_of(attempt: Attempt, trace: Trace) -> float:
+    """Where its bar ends. One that never ran holds its slot until the master finds that out."""
+    if never_ran(attempt):
+        return trace.duration if attempt.written_off is None else attempt.written_off
+    return attempt.end
+
+
+def slots_of(trace: Trace) -> list[int]:
+    """For each attempt, the first slot of its kind that was free on its worker."""
+    busy_until: defaultdict[tuple[int, str], list[float]] = defaultdict(list)
+    slots = [0] * len(trace.attempts)
+    for position, attempt in sorted(enumerate(trace.attempts), key=lambda item: item[1].start):
+        ends = busy_until[attempt.worker, attempt.kind]
+        slot = next((n for n, end in enumerate(ends) if end <= attempt.start), len(ends))
+        ends[slot : slot + 1] = [end_of(attempt, trace)]
+        slots[position] = slot
+    return slots
+
+
+def natural_height(traces: Sequence[Trace]) -> float:
+    """Points: roomy for a few workers, and never more than a laptop's screen holds."""
+    workers = max(trace.workers for trace in traces)
+    lanes = max(trace.cores + bool(trace.reduce_tasks) for trace in traces)
+    return min(380, max(60, min(26 * workers * lanes, 70 + 11.5 * workers * lanes)))
+
+
+class Lanes:
+    def __init__(self, traces: Sequence[Trace], height: float) -> None:
+        self.workers = max(trace.workers for trace in traces)
+        self.slots = [slots_of(trace) for trace in traces]
+        self.count = {"map": 1, "reduce": int(any(trace.reduce_tasks for trace in traces))}
+        for trace, slots in zip(traces, self.slots, strict=True):
+            for attempt, slot in zip(trace.attempts, slots, strict=True):
+                self.count[attempt.kind] = max(self.count[attempt.kind], slot + 1)
+
+        lane = height / self.workers / sum(self.count.values())
+        self.crowded = lane < _THINNEST_PATTERN
+        self.split = lane < _THINNEST_LANE and self.workers > 16 and bool(self.count["reduce"])
+        self.blocks = [0.0, self.workers * 1.07] if self.split else [0.0]
+        self.bottom = self.blocks[-1] + self.workers - 0.5
+        self.row = height / (self.bottom + 0.5)  # in points
+        self._padding = 0 if self.crowded or self.split else 0.08
+        self._share = (1 - 2 * self._padding) / sum(self.count.values())
+        self.lane = self.row * self._share  # in points
+
+    def span(self, worker: int, kind: str, slot: int = 0) -> tuple[float, float]:
+        """The top and bottom of a lane."""
+        reducing = kind == "reduce"
+        if self.split:
+            tall = 1 / self.count[kind]
+            top = self.blocks[reducing] + worker - 0.5 + slot * tall
+        else:
+            tall = self._share
+            top = worker - 0.5 + self._padding + (slot + reducing * self.count["map"]) * tall
+        gap = PIXEL / self.row if self.lane > 3.4 else 0
+        return top + gap / 2, top + gap / 2 + self._visible(tall - gap)
+
+    def rows(self, worker: int) -> list[tuple[float, float]]:
+        """The top and bottom of a worker's row, in each block."""
+        tops = [block + worker - 0.5 for block in self.blocks]
+        return [(top, top + self._visible(1)) for top in tops]
+
+    def _visible(self, tall: float) -> float:
+        """At least a pixel, so that one straggler among 1,800 workers still shows."""
+        return max(tall, PIXEL / self.row)

@@ -1,0 +1,42 @@
+"""What every plot returns, and how a figure becomes a small PNG."""
+
+import io
+import os
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+SAVED_DPI = 200  # twice the screen's, for slides
+_COLOURS = 160
+
+
+class Picture:
+    """A drawing that shows by itself in a notebook. `figure` is its matplotlib Figure."""
+
+    def __init__(self, figure: Figure, subject: str) -> None:
+        self.figure = figure
+        self._subject = subject
+
+    def __repr__(self) -> str:
+        return f"<Picture: {self._subject}>"
+
+    def save(self, path: str | os.PathLike[str], *, dpi: float = SAVED_DPI) -> None:
+        """Write the picture in the format that `path` ends in, such as .png, .svg or .pdf."""
+        suffix = Path(path).suffix.lower()
+        if suffix == ".png":
+            Path(path).write_bytes(self._png(dpi))
+        elif suffix[1:] in self.figure.canvas.get_supported_filetypes():
+            self.figure.savefig(path, dpi=dpi)
+        else:
+            raise ValueError(f"cannot tell the format of {path}: end it in .png, .svg or .pdf")
+
+    def _repr_png_(self) -> bytes:
+        return self._png(self.figure.dpi)
+
+    def _png(self, dpi: float) -> bytes:
+        uncompressed = io.BytesIO()
+        self.figure.savefig(uncompressed, format="tiff", dpi=dpi)
+        png = io.BytesIO()  # with a palette it takes a third of the room
+        Image.open(uncompressed).convert("RGB").quantize(_COLOURS).save(png, "png", optimize=True)
+        return png.getvalue()

@@ -1,0 +1,195 @@
+"""The page that a picture is drawn on: margins, headings and the legend.
+
+Lengths are in points, and are worked out here. A layout engine would double the drawing time.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.transforms import ScaledTranslation
+from numpy.typing import ArrayLike
+
+from mrsim.model.arguments import instance
+from mrsim.model.trace import Trace
+from mrsim.plots.colours import INK, MUTED, PAPER, RULE
+from mrsim.plots.lettering import FONT, fitting, shortened, width_of
+from mrsim.plots.picture import Picture
+
+DPI = 100
+WIDTH = 720  # 1,000 pixels
+TEXT = 10
+HEADING = 12
+_LEGEND_ROW = 15
+
+Box = tuple[float, float, float, float]  # left, right, top, bottom
+
+
+class Margins(NamedTuple):
+    left: float = 66
+    right: float = 16
+    top: float = 30
+    bottom: float = 38
+
+
+ROOM_FOR_AXES = Margins()
+NO_AXES = Margins(10, 10, 30, 6)
+
+
+class Sheet:
+    """Panels of these `heights`, one below the other, on a new figure or in the place of `ax`."""
+
+    def __init__(
+        self,
+        ax: Axes | None,
+        heights: Sequence[float],
+        *,
+        width: float = WIDTH,
+        margins: Margins = ROOM_FOR_AXES,
+        gap: float = 0,
+    ) -> None:
+        self._given, self._margins = ax, margins
+        self._tops = np.cumsum([0, *heights[:-1]]) + gap * np.arange(len(heights))
+        self._heights, self._height = heights, self._tops[-1] + heights[-1]
+        if ax is None:
+            self.figure = Figure((width / 72, 1), DPI, facecolor=PAPER, layout="none")
+            self.panels = [self.figure.add_axes((0, 0, 1, 1)) for _ in heights]
+            self._arrange(0)
+        else:
+            instance("ax", ax, Axes)
+            figure = ax.get_figure(root=True)
+            assert figure is not None
+            self.figure = figure
+            self.panels = [ax] if len(heights) == 1 else self._divide(ax)
+        for panel in self.panels:
+            _plain(panel)
+
+    def _divide(self, ax: Axes) -> list[Axes]:
+        ax.set_axis_off()
+        return [
+            ax.inset_axes((0, 1 - (top + height) / self._height, 1, height / self._height))
+            for top, height in zip(self._tops, self._heights, strict=True)
+        ]
+
+    def _arrange(self, legend: float) -> None:
+        left, right, above, below = self._margins
+        width, height = self.figure.get_figwidth() * 72, above + self._height + below + legend
+        self.figure.set_figheight(math.ceil(height / 72 * DPI) / DPI)
+        for panel, top, tall in zip(self.panels, self._tops, self._heights, strict=True):
+            bottom = 1 - (above + top + tall) / height
+            panel.set_position((left / width, bottom, 1 - (left + right) / width, tall / height))
+
+    def finish(self, subject: str, key: Sequence[Artist] = ()) -> Picture:
+        """Put a legend of `key` below the panels, where it covers nothing."""
+        if key:
+            self._legend(list({entry.get_label(): entry for entry in key}.values()))
+        return Picture(self.figure, subject)
+
+    def _legend(self, key: list[Artist]) -> None:
+        last = self.panels[-1]
+        reach = self._margins.left - 10 if self._given is None else 0
+        rows = _rows_for([str(entry.get_label()) for entry in key], size_of(last)[0] + reach)
+        columns, tall = math.ceil(len(key) / rows), rows * _LEGEND_ROW + 4
+        shift = ScaledTranslation(
+            -reach / 72, -self._margins.bottom / 72, self.figure.dpi_scale_trans
+        )
+        last.legend(
+            handles=key,
+            ncols=columns,
+            loc="upper left",
+            bbox_to_anchor=(0, 0),
+            bbox_transform=last.transAxes + shift,
+            frameon=False,
+            prop={"family": FONT, "size": TEXT},
+            labelcolor=INK,
+            borderpad=0,
+            borderaxespad=0.1,
+            handlelength=1.6,
+            handleheight=1,
+            handletextpad=0.5,
+            columnspacing=1.3,
+            labelspacing=0.35,
+        )
+        if self._given is None:
+            self._arrange(tall)
+        elif self.figure.get_layout_engine() is None:  # nothing else will make room
+            box = self._given.get_position()
+            share = min(0.5, (tall + 10) / size_of(self._given)[1])
+            self._given.set_position(box.shrunk(1, 1 - share).anchored("N", box))
+            self._given.set_in_layout(True)
+
+
+def _rows_for(labels: list[str], room: float) -> int:
+    """The fewest rows in which a legend fits. Matplotlib fills it column by column."""
+    widths = [width_of(label, TEXT) + 3.4 * TEXT for label in labels]
+    for rows in range(1, len(labels)):
+        columns = np.array_split(widths, math.ceil(len(labels) / rows))
+        if sum(column.max() for column in columns) <= room + TEXT:
+            return rows
+    return len(labels)
+
+
+def _plain(ax: Axes) -> None:
+    ax.set_facecolor(PAPER)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(RULE)
+    ax.tick_params(color=RULE, labelcolor=INK, labelsize=TEXT, labelfontfamily=FONT, grid_alpha=0)
+
+
+def size_of(ax: Axes) -> tuple[float, float]:
+    """Width and height in points."""
+    points = 72 / ax.figure.dpi
+    return ax.bbox.width * points, ax.bbox.height * points
+
+
+def heading(ax: Axes, title: str, *notes: str, colour: str = MUTED) -> None:
+    """A title on the left and, on the right, the first of `notes` that there is room for."""
+    room = size_of(ax)[0]
+    title = shortened(title, room, HEADING, bold=True)
+    note = fitting(notes, room - width_of(title, HEADING, bold=True) - 12, TEXT)
+    plain: dict[str, Any] = {"y": 1, "pad": 8, "family": FONT, "parse_math": False}
+    ax.set_title(title, loc="left", size=HEADING, weight="bold", color=INK, **plain)
+    ax.set_title(note, loc="right", size=TEXT, color=colour, **plain)
+
+
+def time_axis(ax: Axes, trace: Trace, end: float) -> None:
+    ax.set_xlim(0, end * 1.012 or 1)
+    ax.xaxis.set_major_locator(MaxNLocator(max(2, int(size_of(ax)[0] / 70)), steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    name_axis(ax, "simulated time (s)" if trace.engine == "simulated" else "real time (s)")
+
+
+def name_axis(ax: Axes, name: str) -> None:
+    """Name the x axis. Left to place the name itself, matplotlib would measure every tick."""
+    ax.set_xlabel(name, size=TEXT, color=MUTED, family=FONT)
+    below = ScaledTranslation(0, -21 / 72, ax.figure.dpi_scale_trans)
+    ax.xaxis.set_label_coords(0.5, 0, ax.transAxes + below)
+
+
+def corners(boxes: ArrayLike) -> Any:
+    """The polygons of many `Box`es."""
+    return np.reshape(boxes, (-1, 4))[:, [[0, 2], [1, 2], [1, 3], [0, 3]]]
+
+
+def add_boxes(ax: Axes, boxes: ArrayLike, **style: Any) -> PolyCollection:
+    collection = PolyCollection(corners(boxes), **{"linewidth": 0, "snap": True, **style})
+    ax.add_collection(collection, autolim=False)
+    return collection
+
+
+def swatch(label: str, colour: str = "none", **style: Any) -> Patch:
+    """A legend entry for an area."""
+    return Patch(label=label, **{"facecolor": colour, "linewidth": 0, **style})
+
+
+def stroke(label: str, colour: str, **style: Any) -> Line2D:
+    """A legend entry for a line or a marker."""
+    return Line2D([], [], label=label, color=colour, **style)
