@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from mrsim.engines.copying import Copying
 from mrsim.engines.engine import Engine
+from mrsim.engines.pings import Progress, at_work
 from mrsim.engines.referee import Foul, Referee
 from mrsim.engines.sabotage import Saboteur
 from mrsim.engines.setbacks import Setbacks
@@ -225,13 +226,11 @@ class Driver:
             engine.power(worker, on=True)
         self.join(outcasts)
         self.copying.announce_leftovers()
-        active = [live for worker in up for live in worker.running.values() if live.active]
-        progress = {(live.task, live.worker.number): engine.progress(live) for live in active}
-        self.tell(m.Pings(frozenset([worker.number for worker in up]), progress))
+        self.tell(m.Pings(frozenset([worker.number for worker in up]), Progress(engine, up)))
 
         self._pings += 1
         returning = any(worker.returning for worker in self.workers if worker.state != "up")
-        if returning or any(live.phase != "wait" for live in active):
+        if returning or any(live.phase != "wait" for live in at_work(up)):
             self._last_stir = engine.now
         if engine.now - self._last_stir > self.patience:
             self._blame_master(self._stall())

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from mrsim.engines.state import Live
 
 EXACT_REGIONS = 4096  # up to this M x R, reducers hear of each map at once
-BATCHES = 24  # past it they hear of about this many batches, so that costs do not grow as M x R
+BATCHES = 16  # past it they hear of about this many batches, so that costs do not grow as M x R
 
 
 class Shuffle:
@@ -78,8 +78,24 @@ def lowest(maps: int) -> int:
     return (maps & -maps).bit_length() - 1
 
 
+def nth(maps: int, n: int) -> int:
+    """The member of a set of maps that has `n` others below it, found by halving.
+
+    >>> nth(0b10110, 2)
+    4
+    """
+    number = 0
+    while n:
+        half = maps.bit_length() // 2
+        lower = maps & ((1 << half) - 1)
+        below = lower.bit_count()
+        if n < below:
+            maps = lower
+        else:
+            maps, number, n = maps >> half, number + half, n - below
+    return number + lowest(maps)
+
+
 def first_few(maps: int, most: int) -> int:
-    """The lower end of a set of maps, with no more than `most` of them."""
-    while maps.bit_count() > most:
-        maps &= (1 << (lowest(maps) + maps.bit_length()) // 2) - 1
-    return maps
+    """The lowest `most` members of a set of maps."""
+    return maps if maps.bit_count() <= most else maps & ((1 << nth(maps, most)) - 1)

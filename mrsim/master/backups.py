@@ -58,7 +58,11 @@ class Lookout:
         """The tasks that deserve a backup, the one with most to gain first."""
         table, gains = self.table, {}
         # Backups are for the end of a phase: while a task waits, it has the better claim to a slot.
-        kinds = [kind for kind, idle in table.idle.items() if not idle and table.free[kind]]
+        kinds = [
+            kind
+            for kind, idle in table.idle.items()
+            if not idle and table.free[kind] and not table.all_completed(kind)
+        ]
         if not kinds:
             return []
         mapping = not table.all_completed("map")

@@ -50,6 +50,7 @@ class Pings:
     """A round of pings, once every heartbeat: who answered, and how far their attempts are.
 
     `progress[task, worker]` runs from 0 to 1. A reduce stays at 0 until it is told to `Reduce`.
+    Read it while you handle the event; to keep it, keep `dict(progress)`.
     """
 
     answered: frozenset[int]

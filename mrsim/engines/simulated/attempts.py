@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import simpy
 
-from mrsim.engines.shuffle import first_few, lowest, members
+from mrsim.engines.shuffle import first_few, members, nth
 from mrsim.engines.simulated.costs import extra_passes
 from mrsim.engines.simulated.traffic import Hop, Move
 from mrsim.engines.simulated.work import Product
@@ -72,12 +72,11 @@ class SimulatedAttempt:
 
         yield from self._compute("start", sim.cluster.task_startup)
         yield from self._read(number, size)
-        yield from self._compute("map", mapping)
-        if report.failure is None and sim.trace.reduce_tasks:
+        final = not sim.trace.reduce_tasks
+        yield from self._produce("map", mapping, output if final and not report.failure else 0)
+        if not final and not report.failure:
             yield from self._compute("spill", spilling)
             yield from self._use_disk("spill", spilled)
-        elif report.failure is None:
-            yield from self._write(output)
         yield from self._report(product)
 
     def _reduce(self) -> Steps:
@@ -99,9 +98,7 @@ class SimulatedAttempt:
 
         yield from self._use_disk("sort", spilled)
         yield from self._compute("sort", sorting)
-        yield from self._compute("reduce", reducing)
-        if report.failure is None:
-            yield from self._write(output)
+        yield from self._produce("reduce", reducing, 0 if report.failure else output)
         yield from self._report(product)
 
     def _report(self, product: Product) -> Steps:
@@ -140,18 +137,21 @@ class SimulatedAttempt:
             if (yield from self._transfer("read", size, [Hop("input", holder, self.worker)])):
                 return
 
+    def _produce(self, phase: str, seconds: float, output: float) -> Steps:
+        """Compute, and write each chunk of the job's output as it fills."""
+        pieces = max(1, min(MOST_CHUNKS, math.ceil(output / CHUNK)))
+        for _ in range(pieces):
+            yield from self._compute(phase, seconds / pieces)
+            while output and not (yield from self._write(output / pieces)):
+                pass  # a worker in the chain fell silent, so the chunk gets a new chain
+
     def _write(self, size: float) -> Steps:
         """Write to the file system: to this worker's disk, and on along a chain of replicas."""
-        sim = self.sim
-        pieces = left = min(MOST_CHUNKS, math.ceil(size / CHUNK))
-        while left:
-            copies = sim.cluster.output_replication
-            chain = place_replicas(
-                sim.cluster, sim.random, copies, held=(self.worker,), down=sim.down
-            )
-            hops = [Hop("output", self.worker, self.worker)]
-            hops += [Hop("replica", *pair) for pair in pairwise(chain)]
-            left -= yield from self._transfer("write", size / pieces, hops)
+        sim, copies = self.sim, self.sim.cluster.output_replication
+        chain = place_replicas(sim.cluster, sim.random, copies, held=(self.worker,), down=sim.down)
+        hops = [Hop("output", self.worker, self.worker)]
+        hops += [Hop("replica", *pair) for pair in pairwise(chain)]
+        return self._transfer("write", size, hops)
 
     def _transfer(self, phase: str, size: float, hops: list[Hop]) -> Steps:
         start = partial(Move.carrying, self, size, hops)
@@ -183,14 +183,14 @@ class SimulatedAttempt:
 
     def fetch(self, wanted: int) -> int:
         sim, shuffle, partition = self.sim, self.sim.driver.copying.shuffle, self.live.task.number
-        # Each fetch starts from another map, so that reducers do not all queue at one disk.
-        skip = sim.random.randrange(lowest(wanted), wanted.bit_length())
-        first = skip + lowest(wanted >> skip)
-        source = shuffle.source[first]
+        # A source is drawn at random, so that reducers do not all queue at one disk.
+        batch = (
+            first_few(wanted, shuffle.batch + shuffle.batch // 2) if shuffle.batch > 1 else wanted
+        )
+        source = shuffle.source[nth(batch, sim.random.randrange(batch.bit_count()))]
         maps = wanted & shuffle.on_worker[source.worker.number]
-        if shuffle.batch > 1 and maps.bit_count() < shuffle.batch:
-            # In a large shuffle, this source stands in for the others of a batch.
-            maps = first_few(wanted, 2 * shuffle.batch)
+        if maps.bit_count() < shuffle.batch:
+            maps = batch  # in a large shuffle, the source stands in for the others of its batch
         if sim.work.has_data:
             size = math.fsum([shuffle.source[m].regions[partition] for m in members(maps)])
         else:

@@ -18,6 +18,7 @@ from mrsim.model.arguments import number, whole
 from mrsim.model.blocks import StoredPairs
 from mrsim.model.cluster import Cluster
 from mrsim.model.faults import Fault, Straggler
+from mrsim.model.garbage import seldom_collected
 from mrsim.model.policy import Policy, with_clock
 from mrsim.model.result import Result
 from mrsim.model.trace import Trace
@@ -75,8 +76,9 @@ class Simulation(Engine):
             self.call_later(cluster.startup, partial(driver.booted, range(cluster.workers)))
         driver.begin()
         step = self.env.step
-        while not driver.over:
-            step()
+        with seldom_collected():
+            while not driver.over:
+                step()
         products = [live.output for live in driver.outputs()]
         if not self.work.has_data:
             return driver.result(None)

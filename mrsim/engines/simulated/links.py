@@ -7,7 +7,7 @@ all along. A user who arrives needing x is done when `served` has grown by x.
 A transfer uses several links at once, and ends when its slowest leg does.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from heapq import heappop, heappush
 from typing import Any
 
@@ -15,7 +15,8 @@ import simpy
 
 _INSTANT = 1e-12  # as a share of the clock: any closer, and floats cannot tell two times apart
 
-Leg = list[Any]  # [`served` at which it ends, tie-breaker, its Transfer or None once it is over]
+# A leg is [`served` at which it ends, a tie-breaker, its Transfer (None once over), link, amount].
+Leg = list[Any]
 
 
 class Link:
@@ -49,21 +50,21 @@ class Link:
         self._alarm: simpy.Timeout | None = None
 
     def set_speed(self, speed: float) -> None:
-        self._catch_up()
+        self._catch_up(self._env.now)
         self.speed = speed
         self._plan()
 
     def add(self, transfer: "Transfer", amount: float) -> Leg:
-        self._catch_up()
+        self._catch_up(self._env.now)
         self._users += 1
         self._arrivals += 1
-        leg = [self._served + amount, self._arrivals, transfer]
+        leg = [self._served + amount, self._arrivals, transfer, self, amount]
         heappush(self._legs, leg)
         self._plan()
         return leg
 
     def remove(self, leg: Leg) -> None:
-        self._catch_up()
+        self._catch_up(self._env.now)
         leg[2] = None
         self._users -= 1
         self._plan()
@@ -72,8 +73,7 @@ class Link:
         served = self._served + self._share * (self._env.now - self._updated)
         return 0.0 if leg[2] is None else max(0.0, float(leg[0]) - served)
 
-    def _catch_up(self) -> None:
-        now = self._env.now
+    def _catch_up(self, now: float) -> None:
         self._served += self._share * (now - self._updated)
         self._updated = now
 
@@ -101,7 +101,7 @@ class Link:
         if alarm is not self._alarm:
             return
         self._alarm = None
-        self._catch_up()
+        self._catch_up(self._env.now)
         legs, ended = self._legs, []
         reached = self._served + (self._served + self._share * self._updated) * _INSTANT
         while legs and legs[0][0] <= reached:
@@ -114,27 +114,26 @@ class Link:
                     ended.append(transfer)
         self._plan()
         for transfer in ended:
-            transfer.slowest = self
-            transfer.then(transfer)
+            transfer.ended(slowest=self)
 
 
 class Transfer:
-    """An amount of work on each of several links. `then(transfer)` is called when all is done."""
+    """An amount of work on each of several links."""
 
-    __slots__ = ("_legs", "legs_left", "slowest", "then")
+    __slots__ = ("_legs", "legs_left")
 
-    def __init__(
-        self, needs: Iterable[tuple[Link, float]], then: "Callable[[Transfer], None]"
-    ) -> None:
-        self.then = then
-        self.slowest: Link | None = None  # known once it has ended
-        self._legs = [(link, amount, link.add(self, amount)) for link, amount in needs]
+    def __init__(self, needs: Iterable[tuple[Link, float]]) -> None:
+        self._legs = [link.add(self, amount) for link, amount in needs]
         self.legs_left = len(self._legs)
 
+    def ended(self, slowest: Link) -> None:
+        """All its legs are done, last of all the one on the link `slowest`."""
+        raise NotImplementedError
+
     def progress(self) -> float:
-        return 1 - max([link.left(leg) / (amount or 1) for link, amount, leg in self._legs])
+        return 1 - max([float(leg[3].left(leg) / (leg[4] or 1)) for leg in self._legs])
 
     def cancel(self) -> None:
-        for link, _, leg in self._legs:
+        for leg in self._legs:
             if leg[2] is not None:
-                link.remove(leg)
+                leg[3].remove(leg)

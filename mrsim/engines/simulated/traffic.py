@@ -18,10 +18,10 @@ class Hop(NamedTuple):
     target: int
 
 
-class Move:
+class Move(Transfer):
     """Work under way. `then(True)` is called when it is done, and `then(False)` if it is cut."""
 
-    __slots__ = ("_attempt", "_hops", "_size", "_start", "_then", "_transfer")
+    __slots__ = ("_attempt", "_hops", "_size", "_start", "_then")
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Move:
     ) -> None:
         self._attempt, self._size, self._hops, self._then = attempt, size, hops, then
         self._start = attempt.sim.env.now
-        self._transfer = Transfer(needs, self._done)
+        super().__init__(needs)
         attempt.moves[self] = None
 
     @classmethod
@@ -70,25 +70,22 @@ class Move:
             return self.is_fetch
         return any(worker in hop[1:] for hop in self._hops)
 
-    def progress(self) -> float:
-        return self._transfer.progress()
-
     def cut(self) -> None:
         """Another worker has let it down, so the attempt has to try again."""
-        self._transfer.cancel()
+        self.cancel()
         del self._attempt.moves[self]
         self._then(False)
 
     def abandon(self) -> None:
         """Its attempt has no more use for it."""
         self._record(self._size * self.progress(), None)
-        self._transfer.cancel()
+        self.cancel()
         del self._attempt.moves[self]
 
-    def _done(self, transfer: Transfer) -> None:
+    def ended(self, slowest: Link) -> None:
         if self in self._attempt.moves:  # another that ended in this instant may have stopped it
             del self._attempt.moves[self]
-            self._record(self._size, transfer.slowest)
+            self._record(self._size, slowest)
             self._then(True)
 
     def _record(self, size: float, slowest: Link | None) -> None:
