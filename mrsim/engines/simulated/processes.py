@@ -40,6 +40,15 @@ class ProcessCosts(Costs, Protocol):
     def copying(self, regions: int, size: float) -> float: ...
 
 
+class Step(Transfer):
+    def __init__(self, needs: list[tuple[Link, float]], then: Callable[[Transfer], None]) -> None:
+        super().__init__(needs)
+        self._then = then
+
+    def ended(self, slowest: Link) -> None:
+        self._then(self)
+
+
 @dataclass(eq=False)
 class Errand:
     live: Live
@@ -241,7 +250,7 @@ class SimulatedProcesses(Engine):
             if step is process.step:  # or else the process was killed in this very instant
                 then()
 
-        process.step = Transfer(needs, ended)
+        process.step = Step(needs, ended)
 
     # Workers.
 
