@@ -63,7 +63,7 @@ class Clerk:
             desk = Desk(
                 output=files.enter_context(open(errand.output, "wb")),
                 text=files.enter_context(open(errand.text, "wb")) if errand.text else None,
-                scratch=lambda: tempfile.TemporaryFile(dir=errand.folder),
+                scratch=lambda: tempfile.TemporaryFile(dir=errand.folder),  # noqa: SIM115
                 monitor=self.monitor,
             )
             attempt: TaskAttempt
