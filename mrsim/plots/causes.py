@@ -7,7 +7,6 @@ from itertools import groupby
 from matplotlib.axes import Axes
 
 from mrsim.model.trace import Trace
-from mrsim.model.units import format_seconds
 from mrsim.plots.colours import INK, PAPER, PHASE, TROUBLE
 from mrsim.plots.gantt import Stretch, _draw
 from mrsim.plots.lanes import natural_height
@@ -56,8 +55,7 @@ def draw_ribbon(ax: Axes, causes: Sequence[Cause], top: float, bottom: float) ->
     for (start, name), end in zip(starts, ends, strict=True):
         boxes.append((start, end, top, bottom))
         colours.append(_ORDINARY.get(name, TROUBLE))
-        choices = [f"{name}, {format_seconds(end - start)}", name]
-        text, ink = fitting(choices, (end - start) * second - 4, TEXT), name in _ORDINARY
+        text, ink = fitting([name], (end - start) * second - 4, TEXT), name in _ORDINARY
         labels.append(
             Label((start + end) / 2, (top + bottom) / 2, text, TEXT, INK if ink else PAPER)
         )
