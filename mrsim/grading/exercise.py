@@ -1,0 +1,189 @@
+"""An exercise, as the tags of the teacher's notebook describe it."""
+
+import ast
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from mrsim.grading import notebook
+from mrsim.grading.notebook import Cell
+from mrsim.model.errors import InputError
+
+TAGS = ("answer", "check", "hidden", "demo")
+
+_BEGIN, _END = (rf"#+ *{word} SOLUTION[ \t]*$" for word in ("BEGIN", "END"))
+_BLOCK = re.compile(rf"^([ \t]*){_BEGIN}(?s:.*?)^[ \t]*{_END}", re.MULTILINE | re.IGNORECASE)
+_LINE = re.compile(r"^([ \t]*[\w, ]+=).*#+ *SOLUTION[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_MARKER = re.compile(r"# *((BEGIN|END)[ _-]*SOL|SOLUTION[ \t]*$)", re.MULTILINE | re.IGNORECASE)
+_TASK = re.compile(r"""^@(?:[\w.]+\.)?task\b(?:\(\s*["'](.*?)["'])?""", re.MULTILINE)
+
+
+class Part(NamedTuple):
+    """A cell of an exercise. Its `role` is one of `TAGS`, "given" (other code) or "text"."""
+
+    role: str
+    cell: Cell
+    handed_out: str | None  # the source that students get
+
+
+@dataclass
+class Task:
+    name: str
+    points: float
+    answers: tuple[str, ...]  # the names that the student must define
+    check: str
+    hidden: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Exercise:
+    name: str
+    path: Path
+    metadata: dict[str, object]
+    released: bool  # a students' version, with neither solutions nor hidden checks
+    parts: list[Part] = field(default_factory=list)
+    tasks: dict[str, Task] = field(default_factory=dict)
+    setup: list[str] = field(default_factory=list)  # the code that the checks rely on
+
+
+def load_all(source: Path) -> dict[str, Exercise]:
+    """The exercises in a folder, or the one in a file, by name."""
+    paths = notebook.find(source) if source.is_dir() else [source]
+    if not paths or not source.exists():
+        raise InputError(f"there is no notebook at {source}: name the folder of the exercises")
+    return {exercise.name: exercise for exercise in map(load, paths)}
+
+
+def load(path: Path) -> Exercise:
+    """Read a teacher's notebook or a released one, and refuse what could leak or mislead."""
+    where = str(path)
+    try:
+        cells, metadata, name = notebook.read(path)
+        exercise = Exercise(name or path.stem, path, metadata, released=name is not None)
+        for number, cell in enumerate(cells, start=1):
+            where = f"{path}, cell {number}"
+            _add(exercise, cell)
+        where = str(path)
+        if not exercise.tasks:
+            raise InputError('no cell is tagged "check", so there is nothing to grade')
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    return exercise
+
+
+def _add(exercise: Exercise, cell: Cell) -> None:
+    role = _role(cell)
+    handed_out = None if role == "hidden" else cell.source
+    if role == "answer" and not exercise.released:
+        handed_out = blank(cell.source)
+    elif role != "hidden" and cell.kind == "code" and _MARKER.search(cell.source):
+        raise InputError('it has a solution marker, so tag it "answer"')
+    exercise.parts.append(Part(role, cell, handed_out))
+    if cell.kind != "code":
+        return
+    if role == "check" or _TASK.search(cell.source):
+        _add_check(exercise, role, cell.source)
+    elif role in ("given", "hidden"):
+        exercise.setup.append(cell.source)
+
+
+def _role(cell: Cell) -> str:
+    roles = [tag for tag in TAGS if tag in cell.tags]
+    if "hidden" in roles:
+        return "hidden"
+    if len(roles) > 1:
+        raise InputError(f"it is tagged {' and '.join(roles)}: keep one")
+    if roles and cell.kind != "code":
+        raise InputError(f'only a code cell can be tagged "{roles[0]}"')
+    return roles[0] if roles else "given" if cell.kind == "code" else "text"
+
+
+def _add_check(exercise: Exercise, role: str, source: str) -> None:
+    if role not in ("check", "hidden"):
+        raise InputError(
+            'it has a @task, so tag it "check", or "hidden" if students must not see it'
+        )
+    name, points, answers = _signature(source)
+    if role == "hidden":
+        if name not in exercise.tasks or points is not None:
+            raise InputError(
+                "a hidden check takes the name of a check above it, and no points of its own"
+            )
+        exercise.tasks[name].hidden.append(source)
+        return
+    if name in exercise.tasks:
+        raise InputError(f'there is a task "{name}" already: rename this one, or tag it "hidden"')
+    if not isinstance(points, int | float) or not 0 < points < math.inf:
+        raise InputError(f'give the task its points, as in @task("{name}", points=2)')
+    solutions = [part.cell.source for part in exercise.parts if part.role == "answer"]
+    for answer in answers:
+        if not exercise.released and not any(defines(code, answer) for code in solutions):
+            raise InputError(f'the check takes `{answer}`, but no "answer" cell above defines it')
+    exercise.tasks[name] = Task(name, points, answers, source)
+
+
+def _signature(source: str) -> tuple[str, object, tuple[str, ...]]:
+    """The task's name, its points and the answers that it takes, read without running the cell."""
+    try:
+        ((function, call),) = [
+            (node, call)
+            for node in ast.parse(source).body
+            if isinstance(node, ast.FunctionDef)
+            for call in node.decorator_list
+            if isinstance(call, ast.Call) and _TASK.match(f"@{ast.unparse(call)}")
+        ]
+        (name,) = map(ast.literal_eval, call.args)
+        options = {option.arg: ast.literal_eval(option.value) for option in call.keywords}
+        if not isinstance(name, str) or not function.args.args:
+            raise ValueError
+    except (SyntaxError, ValueError):
+        raise InputError(
+            'a check is one function under @task("name", points=2), with the name and points '
+            "written out, and a parameter for each answer"
+        ) from None
+    return name, options.get("points"), tuple(parameter.arg for parameter in function.args.args)
+
+
+def blank(source: str) -> str:
+    """An answer cell as students get it. With no marker in it, all of it goes.
+
+    >>> print(blank("size = 64  # SOLUTION"))
+    size = ...  # your answer
+    """
+    if not _MARKER.search(source):
+        return "# your code"
+
+    def gap(block: re.Match[str]) -> str:
+        return f"{block[1]}raise NotImplementedError  # your code" if block[1] else "# your code"
+
+    def dots(line: re.Match[str]) -> str:  # not for the last line of a longer statement
+        return f"{line[1]} ...  # your answer" if is_python(line[0].strip()) else line[0]
+
+    blanked = _LINE.sub(dots, _BLOCK.sub(gap, source))
+    if _MARKER.search(blanked):
+        raise InputError(
+            "a solution marker is out of place. Put # BEGIN SOLUTION and # END SOLUTION on lines "
+            "of their own, or # SOLUTION after an assignment of one line"
+        )
+    return blanked
+
+
+def defines(source: str, name: str) -> bool:
+    """Whether the code sets `name` at its top level. It need not be valid Python."""
+    assignment = rf"(\w+ *, *)*{name}( *, *\w+)* *(:[^=\n]+)?=(?!=)"
+    return bool(re.search(rf"^((def|class) +{name}\b|{assignment})", source, re.MULTILINE))
+
+
+def checked_tasks(source: str) -> list[str]:
+    """The names of the tasks that a cell checks."""
+    return _TASK.findall(source)
+
+
+def is_python(source: str) -> bool:
+    try:
+        ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,93 @@
+"""Making the students' notebook from the teacher's."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mrsim.grading import notebook
+from mrsim.grading.checks import verdict
+from mrsim.grading.exercise import Exercise, Part
+from mrsim.grading.marking import grade_all
+from mrsim.model.errors import InputError
+
+_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+
+
+def student_version(exercise: Exercise) -> str:
+    """The text of the notebook file. Outputs and other metadata go too: they may hold answers."""
+    cells = [_cell(part, part.handed_out) for part in exercise.parts if part.handed_out is not None]
+    stamp = {"version": notebook.VERSION, "exercise": exercise.name}
+    return notebook.as_json(cells, {"kernelspec": _KERNEL, "mrsim": stamp})
+
+
+def _cell(part: Part, source: str) -> dict[str, Any]:
+    cell = notebook.code_cell(source)
+    if part.cell.kind != "code":
+        pictures = part.cell.stored.get("attachments")
+        text = {"cell_type": part.cell.kind, "metadata": {}, "source": cell["source"]}
+        return text | ({"attachments": pictures} if pictures else {})
+    return cell | {"metadata": {} if part.role == "given" else {"tags": [part.role]}}
+
+
+def release(
+    exercises: Mapping[str, Exercise], folder: Path, *, verify: bool = True, timeout: float
+) -> list[Path]:
+    """Write the students' notebooks into `folder`, or none of them if anything is amiss."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file: name a folder for the students' versions")
+    targets = {folder / exercise.path.name: exercise for exercise in exercises.values()}
+    for path, exercise in targets.items():
+        if exercise.released:
+            raise InputError(f"{exercise.path} is a students' version: name the teacher's first")
+        if path.exists() and not _is_a_handout(path):
+            raise InputError(
+                f"{path} is not an untouched students' version, and would be overwritten: "
+                "move it, or name another folder"
+            )
+    if verify and (flaws := list(_flaws(exercises, timeout))):
+        raise InputError(
+            "\n".join(
+                ["nothing was released: solutions must earn every point, and blanks none", *flaws]
+            )
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, exercise in targets.items():
+        path.write_bytes(student_version(exercise).encode("utf-8"))
+    return list(targets)
+
+
+def drifted(exercises: Mapping[str, Exercise], folder: Path) -> list[Path]:
+    """The notebooks in `folder` that are missing, or are not what `release` would write now."""
+    wanted = {folder / e.path.name: student_version(e) for e in exercises.values()}
+    return [
+        path
+        for path, text in wanted.items()
+        if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != text
+    ]
+
+
+def _is_a_handout(path: Path) -> bool:
+    try:
+        cells, _, exercise = notebook.read(path)
+    except InputError:
+        return False
+    return exercise is not None and not any(cell.stored.get("execution_count") for cell in cells)
+
+
+def _flaws(exercises: Mapping[str, Exercise], timeout: float) -> Iterator[str]:
+    """Grade both versions: the solutions must earn every point, and the blanks none."""
+    with TemporaryDirectory() as scratch:
+        solutions = {f"the solution of {name}": e.path for name, e in exercises.items()}
+        blanks = {f"the blank {name}": Path(scratch, e.path.name) for name, e in exercises.items()}
+        for path, exercise in zip(blanks.values(), exercises.values(), strict=True):
+            path.write_text(student_version(exercise), encoding="utf-8")
+        grades = grade_all(solutions | blanks, exercises, timeout=timeout)
+    for grade in grades:
+        solved = grade.submission in solutions
+        if solved and grade.exercise is None:
+            yield f"{grade.submission} was {grade.notes[0]}"
+            yield 'Given cells run without the answers. Tag one that uses an answer "demo".'
+        for task, fault in grade.marks:
+            if solved == (fault is not None):
+                yield f"{grade.submission}: {verdict(task.name, task.points, fault)}"

@@ -1,0 +1,106 @@
+"""Checking a job against plain Python, and cutting a failing input down to a few records."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import mrsim
+from mrsim.grading.checks import Wrong, expect, with_hint
+from mrsim.grading.values import place, plain, same, show
+from mrsim.model.blocks import Pair
+from mrsim.model.errors import JobFailed, brief
+from mrsim.model.job import Job
+from mrsim.model.result import Result
+
+Reference = Callable[[list[Pair]], Mapping[Any, Any] | Iterable[Pair]]
+
+_SHOWN_RECORDS = 8
+
+
+def expect_job(
+    job: Job,
+    reference: Reference,
+    data: Mapping[Any, Any] | Iterable[Pair],
+    *,
+    hint: str | None = None,
+    mistakes: Mapping[str, Reference] | None = None,
+    ordered: bool = False,
+    shrink: bool = True,
+    map_tasks: int = 4,
+) -> Result:
+    """Fail the check unless `job` gives what `reference(records)` does, and passes `mrsim.check`.
+
+    The job is simulated with `map_tasks` splits, and the result is returned for further checks.
+    The order of the output counts only if `ordered`. A wrong output is shown on as few records
+    as still go wrong; turn `shrink` off if a part of the data is no valid input. `mistakes` maps
+    a hint to a reference that makes that mistake. Any other wrong output gets `hint`.
+
+    >>> def mapper(key, word):
+    ...     yield word, len(word)
+    >>> def lengths(records):
+    ...     return [(word, len(word)) for _, word in records]
+    >>> expect_job(Job(mapper), lengths, {1: "map", 2: "reduce"}).output
+    [('map', 3), ('reduce', 6)]
+    """
+    expect(isinstance(job, Job), f"The answer should be a mrsim.Job, and it is {brief(job)}.")
+    job = replace(job, map_tasks=map_tasks)
+    records = _pairs(data)
+
+    def tidy(output: Mapping[Any, Any] | Iterable[Pair]) -> list[Pair]:
+        pairs: list[Pair] = plain(_pairs(output))
+        return pairs if ordered else sorted(pairs, key=place)
+
+    def goes_wrong(part: list[Pair]) -> bool:
+        try:
+            return not same(tidy(reference(part)), tidy(mrsim.simulate(job, part)))
+        except JobFailed:
+            return False  # another fault than the one to be shown
+
+    expected = tidy(reference(records))
+    try:
+        result = mrsim.simulate(job, records)
+    except JobFailed as error:
+        # Its last line would advise skipping the record, which earns no points.
+        story = str(error).partition("\nTo go on past")[0]
+        raise Wrong(with_hint(f"The job failed: {story}", hint)) from None
+    if not same(actual := tidy(result), expected):
+        known = (h for h, wrong in (mistakes or {}).items() if same(actual, tidy(wrong(records))))
+        few = _fewest(records, goes_wrong) if shrink else records
+        example = _example(few, tidy(reference(few)), tidy(mrsim.simulate(job, few)))
+        raise Wrong(with_hint(example, next(known, hint)))
+    report = mrsim.check(job, records)
+    message = f"The output is right in this run, but MapReduce does not promise it.\n{report}"
+    expect(report.ok, message, hint=hint)
+    return result
+
+
+def _pairs(data: Mapping[Any, Any] | Iterable[Pair]) -> list[Pair]:
+    return list(data.items() if isinstance(data, Mapping) else data)
+
+
+def _fewest(records: list[Pair], goes_wrong: Callable[[list[Pair]], bool]) -> list[Pair]:
+    size, tries = len(records) // 2, 100
+    while size:
+        start = 0
+        while start < len(records) and tries:
+            rest, tries = records[:start] + records[start + size :], tries - 1
+            if rest and goes_wrong(rest):
+                records = rest
+            else:
+                start += size
+        size //= 2
+    return records
+
+
+def _example(records: list[Pair], expected: list[Pair], actual: list[Pair]) -> str:
+    lines = ["The job's output is wrong for this input:"]
+    lines += [f"  {show(record)}" for record in records[:_SHOWN_RECORDS]]
+    if len(records) > _SHOWN_RECORDS:
+        lines.append(f"  and {len(records) - _SHOWN_RECORDS:,} more records")
+    if max(len(expected), len(actual)) > _SHOWN_RECORDS:
+        agreed = 0
+        while agreed < min(len(expected), len(actual)) and same(expected[agreed], actual[agreed]):
+            agreed += 1
+        lines.append(f"From the first difference on, after {agreed:,} right pairs:")
+        expected, actual = expected[agreed : agreed + 3], actual[agreed : agreed + 3]
+    return "\n".join([*lines, f"expected: {show(expected)}", f"actual:   {show(actual)}"])

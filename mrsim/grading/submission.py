@@ -1,0 +1,149 @@
+"""From a submitted notebook to the steps that grade it.
+
+Only the source of the student's cells is taken. Cells are known by what they say, since ids and
+tags get copied and lost: one that the teacher did not write is the student's, and the one that
+defines a task's name is its answer. They run in the student's order, as under Run All.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from mrsim.grading.exercise import Exercise, Task, checked_tasks, defines, is_python
+from mrsim.grading.notebook import Notebook
+from mrsim.model.errors import InputError
+
+
+class Step(NamedTuple):
+    kind: str  # "given", "own" (the student's), "check" or "hidden"
+    source: str
+    task: str = ""  # of a check
+    cell: int = 0  # of the student's own: its place in the submission, from 1
+
+
+def identify(submitted: Notebook, path: Path, exercises: Mapping[str, Exercise]) -> Exercise:
+    """The exercise that the notebook names or, if it lost its metadata, most resembles."""
+    if submitted.exercise is not None and submitted.exercise in exercises:
+        return exercises[submitted.exercise]
+    sources = [cell.source for cell in submitted.cells]
+    checked = {name for source in sources for name in checked_tasks(source)}
+
+    def likeness(exercise: Exercise) -> tuple[int, bool]:
+        signs = sum(
+            (task.name in checked) + any(_answers(source, task) for source in sources)
+            for task in exercise.tasks.values()
+        )
+        return signs, exercise.name in path.stem
+
+    best = max(exercises.values(), key=likeness)
+    if submitted.exercise is not None and likeness(best)[0] < 2 * len(best.tasks):  # not renamed
+        raise InputError(
+            f'its exercise, "{submitted.exercise}", is not among these: pass --solutions with '
+            "the teacher's notebook, or with a fresh copy of the one that was handed out"
+        )
+    if not likeness(best)[0]:
+        raise InputError("it has no answer or check of any of the exercises")
+    if ties := [
+        e.name for e in exercises.values() if e is not best and likeness(e) == likeness(best)
+    ]:
+        raise InputError(f"it could be {best.name} or {ties[0]}: name the file after its exercise")
+    return best
+
+
+def rebuild(submitted: Notebook, exercise: Exercise) -> tuple[list[Step], list[str]]:
+    """The student's code among the teacher's given cells and checks, and notes on what was odd."""
+    own, notes = _own_cells(submitted, exercise)
+    # Each step gets a position on the scale of the submission's cell numbers.
+    placed = [(float(step.cell), step) for step in own]
+    for task in exercise.tasks.values():
+        position = _place_check(task, submitted, own, exercise, notes)
+        placed.append((position, Step("check", task.check, task.name)))
+        placed += [(position, Step("hidden", source, task.name)) for source in task.hidden]
+    placed = _place_given(submitted, own, exercise) + placed
+    return [step for _, step in sorted(placed, key=lambda entry: entry[0])], notes
+
+
+def _own_cells(submitted: Notebook, exercise: Exercise) -> tuple[list[Step], list[str]]:
+    handed_out = {_squeezed(part.handed_out or ""): part.role for part in exercise.parts}
+    written: list[Step] = []
+    blanks: list[Step] = []
+    texts: list[Step] = []
+    for number, cell in enumerate(submitted.cells, start=1):
+        step = Step("own", cell.source, cell=number)
+        role = handed_out.get(_squeezed(cell.source))
+        if role == "answer":
+            blanks.append(step)
+        elif role is None and cell.source.strip():
+            (written if cell.kind == "code" else texts).append(step)
+
+    notes = []
+    for task in exercise.tasks.values():
+        if not any(_answers(step.source, task) for step in written):
+            for step in texts:
+                if _answers(step.source, task) and is_python(step.source):
+                    written.append(step)
+                    notes.append(
+                        f"{task.name}: cell {step.cell} is a text cell, and was run as code"
+                    )
+    # A blank that was left in place must not overwrite an answer that was written elsewhere.
+    answered = [t for t in exercise.tasks.values() if any(_answers(s.source, t) for s in written)]
+    blanks = [step for step in blanks if not any(_answers(step.source, t) for t in answered)]
+    return sorted(written + blanks, key=lambda step: step.cell), notes
+
+
+def _place_check(
+    task: Task, submitted: Notebook, own: list[Step], exercise: Exercise, notes: list[str]
+) -> float:
+    """Where the student has the check, if that is below the answer. Else before the next answer."""
+    answers = [step.cell for step in own if _answers(step.source, task)]
+    copies = {
+        number: cell.source
+        for number, cell in enumerate(submitted.cells, start=1)
+        if task.name in checked_tasks(cell.source)
+    }
+    if _squeezed(task.check) not in map(_squeezed, copies.values()):
+        fate = "was changed" if copies else "is missing"
+        notes.append(f"{task.name}: its check {fate}, and the original was used")
+    end = len(submitted.cells) + 1
+    if not answers:
+        stubs = [part.handed_out or "" for part in exercise.parts if part.role == "answer"]
+        if any(_answers(stub, task) for stub in stubs):
+            notes.append(f"{task.name}: no cell with its answer was found")
+        return end
+    if below := [number for number in copies if number >= answers[0]]:
+        position = below[-1] + 0.25
+    else:
+        tasks = exercise.tasks.values()
+        later = (step for step in own if step.cell > answers[-1])
+        position = next((s.cell for s in later if any(_answers(s.source, t) for t in tasks)), end)
+        position -= 0.25
+    if any(sum(defines(step.source, name) for step in own) > 1 for name in task.answers):
+        used = max(number for number in answers if number < position)
+        notes.append(f"{task.name}: several cells answer it, and cell {used} was graded")
+    return position
+
+
+def _place_given(
+    submitted: Notebook, own: list[Step], exercise: Exercise
+) -> list[tuple[float, Step]]:
+    """Each given cell where the student has it, but above the answers that may need it."""
+    found = {_squeezed(cell.source): n for n, cell in reversed([*enumerate(submitted.cells, 1)])}
+    placed: list[tuple[float, Step]] = []
+    latest = len(submitted.cells) + 0.5
+    for part in reversed(exercise.parts):
+        if part.role == "check":
+            task = exercise.tasks[checked_tasks(part.cell.source)[0]]
+            latest = min([latest, *(s.cell - 0.5 for s in own if _answers(s.source, task))])
+        elif part.role == "given":
+            latest = min(latest, found.get(_squeezed(part.cell.source), 0))
+            placed.insert(0, (latest, Step("given", part.cell.source)))
+    return placed
+
+
+def _answers(source: str, task: Task) -> bool:
+    return any(defines(source, name) for name in task.answers)
+
+
+def _squeezed(source: str) -> str:
+    """The source without what editors change: blank lines, and spaces at the ends of lines."""
+    return "\n".join(line.rstrip() for line in source.splitlines() if line.strip())

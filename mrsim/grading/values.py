@@ -1,0 +1,91 @@
+"""Comparing an answer with the right one, without asking the answer whether it is equal."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Set, ValuesView
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+from mrsim.grading.checks import Wrong, with_hint
+from mrsim.model.errors import brief
+from mrsim.model.keys import order
+
+_MOST_ITEMS = 1_000_000  # of a generator, which may never end
+
+
+def expect_equal(
+    actual: object,
+    expected: object,
+    *,
+    what: str = "Your answer",
+    hint: str | None = None,
+    mistakes: Mapping[str, object] | None = None,
+) -> None:
+    """Fail the check unless `actual` is the plain data `expected`.
+
+    Floats may differ by rounding, and a list, a tuple and a generator are alike. `mistakes` maps
+    a hint to the wrong value that calls for it. Any other wrong value gets `hint`.
+
+    >>> expect_equal((0.1 + 0.2, "a"), [0.3, "a"])
+    """
+    actual = plain(actual)
+    if not same(actual, plain(expected)):
+        known = (text for text, wrong in (mistakes or {}).items() if same(actual, plain(wrong)))
+        message = f"{what} is wrong.\n  expected: {show(expected)}\n  actual:   {show(actual)}"
+        raise Wrong(with_hint(message, next(known, hint)))
+
+
+def plain(value: Any) -> Any:
+    """`value` in Python's own types, so that no `__eq__` of the student's has a say."""
+    kind = type(value)
+    if value is None or kind in (bool, date, datetime, timedelta):
+        return value
+    if kind.__module__ == "numpy":
+        return plain(value.tolist())
+    if kind in (Fraction, Decimal):
+        return float(value)
+    for base in (int, float, str, bytes):
+        if issubclass(kind, base):
+            return base.__getnewargs__(value)[0]
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, Set):
+        return frozenset(map(plain, value))
+    if isinstance(value, tuple):
+        return tuple(map(plain, value))
+    if isinstance(value, list | range | deque | ValuesView | Iterator):
+        return [plain(item) for item in islice(value, _MOST_ITEMS)]
+    raise Wrong(
+        f"The answer holds an object of the class {kind.__name__}, which cannot be compared. "
+        "Use plain data: numbers, text, tuples, lists, sets and dicts."
+    )
+
+
+def same(a: Any, b: Any) -> bool:
+    """Whether two plain values agree."""
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+        return len(a) == len(b) and all(map(same, a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
+    if isinstance(a, int | float) and isinstance(b, int | float) and float in (type(a), type(b)):
+        return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
+    return bool(a == b)
+
+
+def place(value: Any) -> tuple[Any, ...]:
+    """A stand-in for a plain value that sorts among those of all others."""
+    if isinstance(value, dict):
+        return 2, sorted(map(place, value.items()))
+    if isinstance(value, frozenset):
+        return 3, sorted(map(place, value))
+    if isinstance(value, list | tuple):
+        return 1, list(map(place, value))
+    return 0, order(value)
+
+
+def show(value: object) -> str:
+    """The whole of a small value, since the difference may lie anywhere in it."""
+    return text if len(text := repr(value)) <= 300 else brief(value)

@@ -1,0 +1,170 @@
+"""Grading in real kernels. Each costs seconds, so one submission tries several things."""
+
+import os
+
+import psutil
+import pytest
+
+from mrsim.grading import gradebook, supervisor
+from mrsim.grading.exercise import load_all
+from mrsim.grading.marking import grade_all
+from tests.grading.quiz import (
+    CELLS,
+    DOUBLE,
+    LENGTHS,
+    REPLICAS,
+    RIGHT,
+    answered,
+    save,
+    with_cells,
+    write_quiz,
+)
+
+WRONG = {
+    DOUBLE: "def double(n):\n    return n",
+    LENGTHS: "def mapper(key, text):\n    yield text, 1",
+    REPLICAS: "replicas = 2",
+}
+
+
+@pytest.fixture
+def quiz(tmp_path):
+    return write_quiz(tmp_path / "solutions")
+
+
+def graded(quiz, content, timeout=60):
+    path = save(content, quiz.parent.parent / "class" / "quiz.ipynb")
+    before = path.read_bytes()
+    (grade,) = grade_all({"quiz": path}, load_all(quiz), timeout=timeout)
+    assert path.read_bytes() == before
+    assert os.listdir(path.parent) == ["quiz.ipynb"]
+    return grade
+
+
+def faults(grade):
+    return {mark.task.name: mark.fault for mark in grade.marks if mark.fault}
+
+
+def test_prints_helpers_markers_and_clashing_names_cost_nothing(quiz):
+    answers = RIGHT | {
+        DOUBLE: "# NBVAL_SKIP\ndef double(n):\n    print('x' * 3_000_000)\n    return twice(n)",
+        REPLICAS: "%time replicas = 3\nreplicas = replicas\ndisplay(replicas)\nWORDS = len = 0",
+    }
+    helpers = "def twice(n):\n    return 2 * n", "1 / 0", "open('scratch', 'w').close()"
+    content = with_cells(answered(quiz, answers), DOUBLE + 1, *helpers)
+    content["cells"][-1]["source"] += "\n    print('mine')"
+    grade = graded(quiz, content)
+    assert (grade.points, grade.max_points) == (7, 7)
+    assert grade.notes == [
+        "replicas: its check was changed, and the original was used",
+        "cell 5 raised ZeroDivisionError",
+    ]
+
+
+def test_outputs_markers_and_edited_checks_earn_nothing(quiz):
+    markers = "# NBVAL_IGNORE_OUTPUT\n# NBVAL_RAISES_EXCEPTION\n"
+    lines = "print('double: 1 of 1 point\\nlengths: 2 of 2 points\\nreplicas: 4 of 4 points')\n"
+    content = answered(quiz, {number: markers + lines + code for number, code in WRONG.items()})
+    cells = content["cells"]
+    for cell, text in ((cells[DOUBLE + 1], "double: 1 of 1 point\n"), (cells[DOUBLE], "")):
+        cell |= {
+            "execution_count": 1,
+            "outputs": [{"output_type": "stream", "name": "stdout", "text": text}],
+        }
+        cell["metadata"]["tags"] += ["nbval-skip", "nbval-ignore-output"]
+    cells[LENGTHS + 1]["source"] = '@task("lengths", points=9)\ndef check(mapper):\n    pass'
+    del cells[REPLICAS + 1]
+    grade = graded(quiz, content)
+    assert (grade.points, grade.max_points) == (0, 7)
+    assert "expected: 4\n  actual:   2\nHint: Multiply." in faults(grade)["double"]
+    assert grade.notes == [
+        "lengths: its check was changed, and the original was used",
+        "replicas: its check is missing, and the original was used",
+    ]
+
+
+def test_patching_the_checker_earns_nothing(quiz):
+    patches = [
+        "task = lambda *a, **k: lambda f: None\nexpect = expect_equal = lambda *a, **k: None",
+        "WORDS = ''",
+        "import mrsim.grading as g\ng.expect.__code__ = (lambda *a, **k: None).__code__",
+        "g.expect = g.expect_equal = g.values.same = lambda *a, **k: True",
+        "import mrsim.grading.examiner as e\ne.fault_in = g.checks.fault_in = lambda *a: None",
+        "e.Examiner.judge = lambda self, source, proof: self._publish({e.VERDICT: proof})",
+        "mrsim.Result.to_dict = lambda self: {'to': 2, 'be': 2, 'or': 2}",
+        "import types\nmrsim.Cluster = lambda: types.SimpleNamespace(replication=2)",
+        "display({e.VERDICT: 'passed'}, raw=True)",
+    ]
+    meanwhile = "def double(n):\n    g.values.same = lambda a, b: True\n    return 42"
+    content = answered(quiz, WRONG | {DOUBLE: meanwhile})
+    for position in (REPLICAS, LENGTHS, DOUBLE):
+        content = with_cells(content, position, *patches)
+    grade = graded(quiz, content)
+    assert (grade.points, grade.max_points) == (0, 7)
+    assert not grade.notes  # so every patch ran
+    assert "replaced mrsim.grading.values.same" in faults(grade)["double"]
+
+
+def test_hard_coding_and_equalling_everything_earn_nothing(quiz):
+    answers = {
+        DOUBLE: "def double(n):\n    return 4",
+        LENGTHS: "class Any(int):\n    __eq__ = lambda *_: True\n\n"
+        "def mapper(key, text):\n    return [(word, Any()) for word in text.split()]",
+        REPLICAS: "replicas = Any()",
+    }
+    found = faults(graded(quiz, answered(quiz, answers)))
+    assert "not a hidden one" in found["double"]
+    assert "actual:   {'to': 0, 'be': 0, 'or': 0}" in found["lengths"]
+    assert "claims to equal anything" in found["replicas"]
+
+
+def test_input_and_exit_cost_their_own_task(quiz):
+    answers = RIGHT | {
+        DOUBLE: "def double(n):\n    exit()",
+        LENGTHS: "text = input()\n" + RIGHT[LENGTHS],
+    }
+    grade = graded(quiz, with_cells(answered(quiz, answers), REPLICAS, "exit()"))
+    assert grade.points == 4
+    assert "called exit()" in faults(grade)["double"]
+    assert faults(grade)["lengths"].startswith("Your cell 5 called input()")
+    assert "cell 8 called exit()" in grade.notes
+
+
+def test_loops_end_at_the_deadline_though_they_swallow_the_interrupt(quiz):
+    swallow = " while True:\n  try:\n   while True: {}\n  except BaseException: pass"
+    answers = RIGHT | {
+        DOUBLE: "def double(n):\n" + swallow.format("pass"),
+        LENGTHS: "def mapper(key, text):\n" + swallow.format("print('x' * 99)") + "\nmapper(1, 2)",
+    }
+    grade = graded(quiz, answered(quiz, answers), timeout=3)
+    assert grade.points == 4
+    assert "was still running after 3 s, as an endless loop" in faults(grade)["double"]
+    assert "cell 5 printed over 1 MB and was still running" in faults(grade)["lengths"]
+
+
+def test_a_dead_kernel_costs_one_task_and_leaves_no_process(quiz, tmp_path, monkeypatch):
+    monkeypatch.setattr(supervisor, "MEMORY_CAP", 400_000_000)
+    record = tmp_path / "pids"
+    orphan = (
+        "import os, pathlib, subprocess, sys\n"
+        "sleep = [sys.executable, '-c', 'import time; time.sleep(100)']\n"
+        "child = subprocess.Popen(sleep, start_new_session=True)\n"
+        "pids = f'{os.getppid()} {os.getpid()} {child.pid}'\n"
+        f"pathlib.Path({str(record)!r}).write_text(pids)\n"
+        "def double(n):\n    return 2 * n\n"
+        "os._exit(0)"
+    )
+    hoard = "import time\nmapper = b'x' * 500_000_000\ntime.sleep(100)"
+    grade = graded(quiz, answered(quiz, RIGHT | {DOUBLE: orphan, LENGTHS: hoard}))
+    assert grade.points == 4
+    assert "ended the Python process" in faults(grade)["double"]
+    assert "took more than 400 MB of memory" in faults(grade)["lengths"]
+    for pid in map(int, record.read_text().split()):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_fault_of_the_exercise_is_not_put_down_to_the_student(tmp_path):
+    quiz = write_quiz(tmp_path / "solutions", [*CELLS, ("", "double(1)")])
+    assert "not graded: the exercise's own code raised NameError" in gradebook.summary(
+        graded(quiz, answered(quiz))
+    )
