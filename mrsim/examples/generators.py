@@ -18,8 +18,15 @@ T = TypeVar("T")
 MOST = 10**8  # words, lines, rows or cells: more would not fit in a laptop's memory
 
 _COMMON = "the of and to a in is it that was for on with as at by from this or but"
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-_HOSTS = ("news", "shop", "wiki", "blog", "maps")
+# With more consonants, some of the made-up words would be slurs.
+_SYLLABLES = [consonant + vowel for consonant in "blmrstvwyz" for vowel in "aeiou"]
+_TOPICS = {
+    "news": "vote storm report city talks minister strike record court season",
+    "shop": "price sale basket order delivery offer size stock gift return",
+    "wiki": "history century theory species source river language empire number article",
+    "blog": "today garden recipe friends coffee weekend photo walk book rain",
+    "maps": "road north route station bridge miles ferry east junction harbour",
+}
 _TOWNS = ("Accra", "Bergen", "Cusco", "Delhi", "Hanoi", "Leeds")
 _PRICES = {"tea": 3, "jam": 4, "bread": 2, "cheese": 7, "kettle": 25, "lamp": 40}
 
@@ -65,7 +72,7 @@ def zipf_text(
     As in a real language, the k-th commonest word is k**skew times rarer than the commonest.
 
     >>> zipf_text(6, documents=2)
-    {'text-0': 'rudo rabu this\n', 'text-1': 'a gebe at\n'}
+    {'text-0': 'wume lale this\n', 'text-1': 'a rebe at\n'}
     """
     n, documents = _amount("n", n), _amount("documents", documents, 1)
     draw = _Dice(seed).zipf(_vocabulary(_amount("vocabulary", vocabulary, 1)), skew)
@@ -116,20 +123,19 @@ def link_graph(n: int = 50, *, dangling: float = 0.1, seed: int = 0) -> dict[int
 
 
 def linked_pages(n: int = 50, *, seed: int = 0) -> dict[str, str]:
-    """The pages of `link_graph(n)` as {URL: HTML}, on five hosts. Each host has its own pet words.
+    """The pages of `link_graph(n)` as {URL: HTML}, on five hosts. Each host has its own topic.
 
     >>> list(linked_pages(2))
     ['http://news.example/0', 'http://shop.example/1']
     """
-    links = link_graph(n, seed=seed)
-    urls = [f"http://{_HOSTS[page % len(_HOSTS)]}.example/{page}" for page in links]
-    dice, words = _Dice(seed), _vocabulary(220)[20:]
-    topics = [dice.zipf(words[first:] + words[:first], 1) for first in range(0, 200, 40)]
+    links, dice, hosts = link_graph(n, seed=seed), _Dice(seed), list(_TOPICS)
+    urls = [f"http://{hosts[page % len(hosts)]}.example/{page}" for page in links]
+    topics = [dice.zipf(words.split(), 0.7) for words in _TOPICS.values()]
     pages = {}
     for page, targets in links.items():
-        text = " ".join(topics[page % len(_HOSTS)]() for _ in range(12))
-        anchors = "".join(f'\n<a href="{urls[to]}">{dice.pick(words)}</a>' for to in targets)
-        pages[urls[page]] = f"<p>{text}</p>{anchors}"
+        text = " ".join(topics[page % len(hosts)]() for _ in range(12))
+        anchors = (f'\n<a href="{urls[to]}">{topics[to % len(hosts)]()}</a>' for to in targets)
+        pages[urls[page]] = f"<p>{text}</p>{''.join(anchors)}"
     return pages
 
 
