@@ -133,7 +133,10 @@ class Blame:
                 piece.cause = piece.cause if piece.mishap else "error"
         for lost in self.history.earlier(attempt):
             if lost.outcome == "lost" and (mishap := self.history.loss(lost)):
-                redone = math.inf if lost.finished else working_seconds(lost)
+                copied = sum(p.end - p.start for p in lost.phases if p.name == "copy")
+                copying = seconds_of(piece for piece in pieces if piece.cause == "shuffle")
+                redone = working_seconds(lost) - copied + min(copied, copying)
+                redone = math.inf if lost.finished else redone
                 if mishap.start <= attempt.start:
                     _charge(pieces, redone, mishap.cause, mishap, "redo", first=True)
 

@@ -21,7 +21,7 @@ from mrsim.plots.gantt import Stretch
 from mrsim.plots.picture import Picture
 
 NOTABLE = 0.05  # a cause that took less of the duration is never the main one
-ACCIDENT = 3  # a fault is the news, unless a flaw of the set-up cost this many times as much
+ACCIDENT = 5  # a fault is the news, unless a flaw of the set-up cost this many times as much
 
 
 class Segment(NamedTuple):
