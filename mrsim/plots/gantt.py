@@ -17,11 +17,11 @@ from mrsim.plots.bars import Bars
 from mrsim.plots.colours import FAINT, INK, MUTED, PAPER, PATH, RULE, SLOW, TROUBLE
 from mrsim.plots.history import Run, trace_of
 from mrsim.plots.lanes import Lanes, natural_height
-from mrsim.plots.lettering import Label, Labels, fitting
+from mrsim.plots.legend import Entry, stroke
+from mrsim.plots.lettering import TEXT, Label, Labels, fitting
 from mrsim.plots.mishaps import Mishaps
 from mrsim.plots.picture import Picture
 from mrsim.plots.sheet import (
-    TEXT,
     WIDTH,
     Sheet,
     add_boxes,
@@ -29,7 +29,6 @@ from mrsim.plots.sheet import (
     heading,
     name_axis,
     size_of,
-    stroke,
     time_axis,
 )
 
@@ -67,7 +66,7 @@ def timeline(*results: Run, title: str | None = None, ax: Axes | None = None) ->
         instance("title", title, str)
     traces = [trace_of(result) for result in results]
     sheet = Sheet(ax, [natural_height(traces)])
-    return sheet.finish("timeline", _draw(sheet.panels[0], traces, title))
+    return sheet.finish("timeline", draw_timeline(sheet.panels[0], traces, title))
 
 
 def stacked(panels: Sequence[Panel], *, shared_clock: bool = False) -> Picture:
@@ -76,9 +75,9 @@ def stacked(panels: Sequence[Panel], *, shared_clock: bool = False) -> Picture:
     tallest = max(200, 380 / len(panels))
     sheet = Sheet(None, [min(tallest, natural_height([trace])) for trace in traces], gap=62)
     end = max(trace.duration for trace in traces) if shared_clock else 0
-    key: list[Artist] = []
+    key: list[Entry] = []
     for ax, trace, panel in zip(sheet.panels, traces, panels, strict=True):
-        key += _draw(ax, [trace], panel.title, end, panel.path)
+        key += draw_timeline(ax, [trace], panel.title, end, panel.path)
     return sheet.finish("timeline" if len(panels) == 1 else "timelines", key)
 
 
@@ -98,7 +97,7 @@ class TimelineView:
     ) -> None:
         sheet = Sheet(ax, [height or natural_height([trace])], width=width)
         self.ax = ax = sheet.panels[0]
-        self.picture = sheet.finish("timeline", _draw(ax, [trace], title, end, path))
+        self.picture = sheet.finish("timeline", draw_timeline(ax, [trace], title, end, path))
         self._veil = add_boxes(ax, [], facecolor=PAPER, alpha=0.5, zorder=9)
         self._cursor = ax.axvline(0, color=INK, linewidth=1.5, zorder=10, clip_on=False)
         self.moving: list[Artist] = [self._veil, self._cursor]
@@ -108,9 +107,9 @@ class TimelineView:
         self._veil.set_verts(corners([time, self.ax.get_xlim()[1], *self.ax.get_ylim()]))
 
 
-def _draw(
+def draw_timeline(
     ax: Axes, traces: list[Trace], title: str | None, end: float = 0, path: Sequence[Stretch] = ()
-) -> list[Artist]:
+) -> list[Entry]:
     """Draw the rounds one after another. Returns the legend's entries."""
     *starts, total = accumulate((trace.duration for trace in traces), initial=0.0)
     lanes = Lanes(traces, size_of(ax)[1] - 14 * (len(traces) > 1))
@@ -205,7 +204,7 @@ def _name_rounds(
     Labels(ax, labels)
 
 
-def _draw_path(ax: Axes, lanes: Lanes, trace: Trace, path: Sequence[Stretch]) -> list[Artist]:
+def _draw_path(ax: Axes, lanes: Lanes, trace: Trace, path: Sequence[Stretch]) -> list[Entry]:
     """One line, along the lower edge of each bar that the job was waiting for."""
     if not path:
         return []
