@@ -1,0 +1,53 @@
+"""A result in a terminal."""
+
+from heapq import nlargest
+from itertools import islice
+from numbers import Real
+from pathlib import Path
+
+from mrsim.model.errors import brief
+from mrsim.model.result import Result
+from mrsim.model.units import format_seconds, plural
+
+SHOWN = 10
+
+
+def print_pairs(result: Result) -> None:
+    """The largest values if all are numbers, as counts are, or else the first pairs."""
+    if not len(result):
+        print("The output is empty.")
+        return
+    ranked = all(isinstance(value, Real) for _, value in result)
+    pairs = nlargest(SHOWN, result, key=lambda pair: pair[1]) if ranked else islice(result, SHOWN)
+    rows = [(brief(key), brief(value)) for key, value in pairs]
+    print(f"The {'top' if ranked else 'first'} {len(rows)} of {plural(len(result), 'pair')}:")
+    width = max(len(key) for key, _ in rows)
+    for key, value in rows:
+        print(f"  {key:<{width}}  {value}")
+
+
+def cost_of_crash(result: Result, healthy: Result) -> str:
+    """What the faults in `result` cost, against the same run without them."""
+    trace = result.trace
+    lost = [attempt for attempt in trace.attempts if attempt.outcome == "lost"]
+    finished = sum(attempt.finished for attempt in lost)
+    took, usual = format_seconds(result.duration), format_seconds(healthy.duration)
+    told = f"{took}, against {usual} with no crash"
+    if lost:
+        maps, tasks = plural(finished, "finished map"), plural(len(lost) - finished, "running task")
+        told += f"; lost {maps} and {tasks}"
+    crashes = {event.worker: event.time for event in trace.events if event.kind == "crash"}
+    gaps = [
+        e.time - crashes[e.worker]
+        for e in trace.events
+        if e.kind == "give_up" and e.worker in crashes
+    ]
+    return f"{told}; noticed after {format_seconds(gaps[0])}" if gaps else told
+
+
+def check_picture(path: Path) -> None:
+    """Refuse a picture that could not be saved, before the job is run for it."""
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ValueError(f"cannot tell the format of {path}: end it in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise ValueError(f"there is no folder {path.parent} for the picture: make it first")
