@@ -9,9 +9,17 @@ from html import escape
 from random import Random
 from textwrap import indent
 
-from mrsim.analysis.schedule import Paced, Schedule, absence, draw, mapper, reducer, with_absence
-from mrsim.analysis.shrinking import by_count, shrink
-from mrsim.analysis.trial import SPEEDS, Breakage, Trials, wrong_counter, wrong_output
+from mrsim.analysis.exploring.schedule import (
+    Paced,
+    Schedule,
+    absence,
+    draw,
+    mapper,
+    reducer,
+    with_absence,
+)
+from mrsim.analysis.exploring.shrinking import by_count, shrink
+from mrsim.analysis.exploring.trial import SPEEDS, Breakage, Trials, wrong_counter, wrong_output
 from mrsim.engines.local import engine as local
 from mrsim.engines.local.run import run
 from mrsim.engines.simulated import engine as simulated

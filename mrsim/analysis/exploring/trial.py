@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from mrsim.analysis.schedule import LARGEST, Schedule
+from mrsim.analysis.exploring.schedule import LARGEST, Schedule
 from mrsim.engines.driver import Driver
 from mrsim.engines.shuffle import lowest
 from mrsim.engines.simulated.engine import Simulation

@@ -1,0 +1,1 @@
+"""The parts of `explore`: drawing a schedule, trying it, and shrinking it."""
