@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from mrsim.model.trace import Attempt, Phase, Trace
+from mrsim.model.trace import Attempt, Trace
 from mrsim.plots.colours import BACKUP, INK, MUTED, PAPER, PHASE, TROUBLE
-from mrsim.plots.history import never_ran, number_of, reruns
+from mrsim.plots.history import never_ran, number_of, phases_of, reruns
 from mrsim.plots.lanes import Lanes, end_of
+from mrsim.plots.legend import Entry, swatch
 from mrsim.plots.lettering import Label, Labels, fitting, width_of
-from mrsim.plots.sheet import Box, add_boxes, size_of, swatch
+from mrsim.plots.sheet import Box, add_boxes, size_of
 
 _LEAST_HANG = 0.01  # seconds; a real clock moves on a little between any two phases
 _WASH = to_rgba(PAPER, 0.55)
@@ -51,7 +51,7 @@ class Bars:
         for attempt, slot, again in zip(trace.attempts, slots, reruns(trace), strict=True):
             top, bottom = self.lanes.span(attempt.worker, attempt.kind, slot)
             box = (offset + attempt.start, offset + end_of(attempt, trace), top, bottom)
-            for name, start, end in _phases_of(attempt):
+            for name, start, end in phases_of(attempt):
                 self._phases.append(((offset + start, offset + end, top, bottom), name))
             pieces = [
                 (offset + start, offset + end, top, bottom) for start, end in _unbroken(attempt)
@@ -61,7 +61,15 @@ class Bars:
             if self.lanes.lane >= 3 and (box[1] - box[0]) * self.second > 3:
                 self._whole += pieces
             if self.lanes.lane >= 8:
-                self._named.append((attempt, max(pieces, key=lambda piece: piece[1] - piece[0])))
+                self._named.append((attempt, self._place_for_name(attempt, pieces, offset)))
+
+    def _place_for_name(self, attempt: Attempt, pieces: list[Box], offset: float) -> Box:
+        """A stretch of one colour is the easiest to read on, if there is a long one."""
+        piece = max(pieces, key=lambda piece: piece[1] - piece[0])
+        for _, start, end in sorted(attempt.phases, key=lambda phase: phase.start - phase.end)[:1]:
+            if (end - start) * self.second > width_of(attempt.task, 10) + 8:
+                return offset + start, offset + end, piece[2], piece[3]
+        return piece
 
     def _name_all(self) -> None:
         """Write "map-12" if that fits on most maps, and else "m12" on all; reduces likewise."""
@@ -84,7 +92,7 @@ class Bars:
         add_boxes(self.ax, plates, facecolor=PAPER, alpha=0.9, zorder=4)
         Labels(self.ax, labels, zorder=5)
 
-    def draw(self) -> list[Artist]:
+    def draw(self) -> list[Entry]:
         """Returns the legend's entries."""
         ax, crowded = self.ax, self.lanes.crowded
         if crowded:  # where workers share a row of pixels, one of them is on top all along it
@@ -95,7 +103,7 @@ class Bars:
         ends = [(right, right, top, bottom) for _, right, top, bottom in self._whole]
         add_boxes(ax, ends, edgecolor=PAPER, linewidth=0.7, zorder=2)
         shown = {name for box, name in self._phases if (box[1] - box[0]) * self.second > 0.1}
-        key: list[Artist] = [swatch(name, PHASE[name]) for name in PHASE if name in shown]
+        key: list[Entry] = [swatch(name, PHASE[name]) for name in PHASE if name in shown]
         for fate, style in (THIN_FATES if crowded else FATES).items():
             if boxes := self._fates[fate]:
                 width = min(style.get("linewidth", 0), self.lanes.lane / 6)
@@ -103,12 +111,6 @@ class Bars:
                 key.append(swatch(fate, **style))
         self._name_all()
         return key
-
-
-def _phases_of(attempt: Attempt) -> list[Phase]:
-    if attempt.phases or attempt.end == attempt.start or not attempt.finished:
-        return attempt.phases
-    return [Phase(attempt.kind, attempt.start, attempt.end)]  # its engine tells no more
 
 
 def _unbroken(attempt: Attempt) -> list[tuple[float, float]]:

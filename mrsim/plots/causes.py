@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from mrsim.model.trace import Trace
 from mrsim.plots.colours import INK, PAPER, PHASE, TROUBLE
-from mrsim.plots.gantt import Stretch, _draw
+from mrsim.plots.gantt import Stretch, draw_timeline
 from mrsim.plots.lanes import natural_height
-from mrsim.plots.lettering import Label, Labels, fitting
+from mrsim.plots.lettering import TEXT, Label, Labels, fitting
 from mrsim.plots.picture import Picture
-from mrsim.plots.sheet import TEXT, Sheet, add_boxes, heading, size_of
+from mrsim.plots.sheet import Sheet, add_boxes, heading, size_of
 
 RIBBON, _LINE = 18, 14  # heights, in points
 _ORDINARY = {
@@ -32,7 +32,7 @@ def explained(
     lines = [line for told in story.splitlines() for line in textwrap.wrap(told, 112)]
     sheet = Sheet(ax, [RIBBON + _LINE * len(lines), natural_height([trace])], gap=32)
     above, below = sheet.panels
-    key = _draw(below, [trace], None, 0, path)
+    key = draw_timeline(below, [trace], None, 0, path)
     heading(above, "What the job was waiting for")
     above.set_axis_off()
     above.set(xlim=below.get_xlim(), ylim=(RIBBON + _LINE * len(lines), 0))

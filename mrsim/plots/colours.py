@@ -8,20 +8,21 @@ PAPER = "#ffffff"  # opaque, so that a picture reads the same on a dark page
 INK = "#1a1a1a"
 MUTED = "#5c6470"
 RULE = "#b4bac2"
-FAINT = "#f2f4f6"
+FAINT = "#f4f5f7"
 
 PHASE = {
     "start": "#cfd4da",
     "read": "#b5def7",
     "map": "#56b4e9",
     "spill": "#3585c5",
-    "wait": "#dcf0e8",
+    "wait": "#cfeadf",
     "copy": "#2fb58f",
     "sort": "#f0e442",
     "reduce": "#e69f00",
     "write": "#cc79a7",
 }
 FLOW = {"input": PHASE["spill"], "shuffle": PHASE["copy"], "output": PHASE["write"]}
+STATE = {"idle": "#e9ebee", "in progress": "#ffd966", "completed": "#8fcbee"}
 
 TROUBLE = "#c4161c"
 UNNOTICED = "#fbd0cd"  # a worker is silent, and the master still counts on it
@@ -33,6 +34,6 @@ BACKUP = "#8f63e0"
 RETURN = "#00704f"
 
 ALL = (
-    *(PAPER, INK, MUTED, RULE, FAINT, *PHASE.values()),
+    *(PAPER, INK, MUTED, RULE, FAINT, *PHASE.values(), *STATE.values()),
     *(TROUBLE, UNNOTICED, DOWN, SLOW, SLOWED, PATH, BACKUP, RETURN),
 )

@@ -6,16 +6,16 @@ from numbers import Real
 from statistics import fmean
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from mrsim.model.errors import brief
 from mrsim.model.units import plural
 from mrsim.plots.colours import FAINT, INK, MUTED, PHASE, TROUBLE
-from mrsim.plots.lettering import FONT, shortened, width_of
+from mrsim.plots.legend import Entry, stroke
+from mrsim.plots.lettering import FONT, TEXT, shortened, width_of
 from mrsim.plots.picture import Picture
-from mrsim.plots.sheet import TEXT, Sheet, heading, name_axis, size_of, stroke
+from mrsim.plots.sheet import Sheet, heading, name_axis, size_of
 
 _WIDE = 16  # values that span this factor go on a logarithmic axis
 
@@ -46,7 +46,7 @@ def curve(
     top = 1.12 * max((seconds for _, seconds in dots), default=0) or 1
     failed = [x for x, value in zip(places, values, strict=True) if None in durations[value]]
 
-    key: list[Artist] = []
+    key: list[Entry] = []
     marks: list[tuple[str, list[tuple[float, float]], str, dict[str, Any]]] = [
         (
             "one seed",

@@ -27,11 +27,11 @@ class Film:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._canvas: Any = FigureCanvasAgg(view.picture.figure)
+        canvas: Any = FigureCanvasAgg(view.picture.figure)
         for artist in view.moving:
             artist.set_animated(True)
-        self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(view.picture.figure.bbox)
+        canvas.draw()
+        self._canvas, self._background = canvas, canvas.copy_from_bbox(view.picture.figure.bbox)
 
     def frame(self, time: float) -> bytes:
         """The view at `time`, as a PNG."""
@@ -50,12 +50,11 @@ def _palette() -> Image.Image:
     """Our colours and their blends. One palette for all frames is quick, and cannot flicker."""
     own = to_rgba_array(colours.ALL)[:, :3] * 255
     paper, ink = own[:2]
-    blends = [own]
-    blends += [own + (paper - own) * share for share in (0.5, 0.25, 0.75, 0.12, 0.38, 0.62, 0.88)]
+    blends = [own + (paper - own) * share for share in (0.5, 0.25, 0.75, 0.12, 0.38, 0.62, 0.88)]
     blends += [own + (ink - own) * share for share in (0.25, 0.5, 0.75)]
     kept = list(own)
     for blend in np.concatenate(blends):
-        if np.abs(np.subtract(kept, blend)).max(axis=1).min() > 8:
+        if np.abs(np.subtract(kept, blend)).max(axis=1).min() > 6:
             kept.append(blend)
     image = Image.new("P", (1, 1))
     image.putpalette(np.round(kept[:256]).astype(np.uint8).tobytes())

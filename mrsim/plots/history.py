@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mrsim.model.arguments import number
 from mrsim.model.errors import JobFailed, brief
 from mrsim.model.result import Result
-from mrsim.model.trace import Attempt, Trace
+from mrsim.model.trace import Attempt, Phase, Trace
 
 Run = Result | Trace
 
@@ -74,3 +74,9 @@ def reruns(trace: Trace) -> list[bool]:
 def never_ran(attempt: Attempt) -> bool:
     """Whether the master gave it to a worker that had already fallen silent."""
     return attempt.outcome == "lost" and not attempt.phases and not attempt.finished
+
+
+def phases_of(attempt: Attempt) -> list[Phase]:
+    if attempt.phases or attempt.end == attempt.start or not attempt.finished:
+        return attempt.phases
+    return [Phase(attempt.kind, attempt.start, attempt.end)]  # its engine tells no more

@@ -21,6 +21,8 @@ from mrsim.plots.colours import INK
 Align = Literal["left", "center", "right"]
 
 FONT = "DejaVu Sans"  # it comes with matplotlib, so a picture is the same on every machine
+TEXT = 10  # sizes are in points
+HEADING = 12
 _MIDDLE = 0.35  # of a line of text, in font sizes above the baseline
 
 
@@ -59,6 +61,7 @@ class Labels(PathCollection):
         return box
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str, size: float, *, bold: bool = False) -> float:
     """In points."""
     return size * sum(_glyph(letter, bold)[1] for letter in text)

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from mrsim.model.trace import Trace
 from mrsim.model.units import format_seconds
-from mrsim.plots.colours import DOWN, INK, PAPER, RETURN, SLOW, SLOWED, TROUBLE, UNNOTICED
+from mrsim.plots.colours import DOWN, INK, MUTED, PAPER, RETURN, SLOW, SLOWED, TROUBLE, UNNOTICED
 from mrsim.plots.history import Outage, outages
 from mrsim.plots.lanes import Lanes
+from mrsim.plots.legend import Entry, stroke, swatch
 from mrsim.plots.lettering import Label, Labels, fitting
-from mrsim.plots.sheet import Box, add_boxes, size_of, stroke, swatch
+from mrsim.plots.sheet import Box, add_boxes, size_of
 
 MARKS = {  # by kind of event: the name, marker and colour
     "slow": ("slows down", "v", SLOW),
@@ -51,6 +51,9 @@ class Mishaps:
             self._band("given up", outage.worker, offset + noticed, offset + back)
             if outage.start < outage.noticed < back and self.lanes.row >= 10:
                 self._tell(outage, offset, back)
+        joined = next((event.time for event in trace.events if event.kind == "join"), 0)
+        if text := fitting(["workers start", "start-up"], joined * self.second - 4, 9):
+            self._notes.append(Label(offset + joined / 2, (trace.workers - 1) / 2, text, 9, MUTED))
         if trace.failure is not None:
             crashed = any(event.kind == "master_crash" for event in trace.events)
             self._ends.append((offset + end, "master crashes" if crashed else "job fails"))
@@ -73,10 +76,10 @@ class Mishaps:
         x = offset + outage.noticed + 10 / self.second
         self._notes.append(Label(x, outage.worker, text, size, INK, "left"))
 
-    def draw(self) -> list[Artist]:
+    def draw(self) -> list[Entry]:
         """Returns the legend's entries."""
         ax = self.ax
-        key: list[Artist] = []
+        key: list[Entry] = []
         for kind, (name, marker, colour) in MARKS.items():
             if points := self._marks[kind]:
                 style: dict[str, Any] = {"marker": marker, "ls": "", "mec": PAPER, "mew": 0.8}

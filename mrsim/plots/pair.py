@@ -9,9 +9,9 @@ from mrsim.model.units import format_seconds
 from mrsim.plots.colours import INK, MUTED, PHASE, RULE
 from mrsim.plots.gantt import ENGINES, draw_timeline
 from mrsim.plots.lanes import natural_height
-from mrsim.plots.lettering import Label, Labels
+from mrsim.plots.lettering import TEXT, Label, Labels
 from mrsim.plots.picture import Picture
-from mrsim.plots.sheet import TEXT, Margins, Sheet, add_boxes, heading
+from mrsim.plots.sheet import Margins, Sheet, add_boxes, heading
 
 _TABLE_HEIGHT = 50
 _TALLEST = 190

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 SAVED_DPI = 200  # twice the screen's, for slides
-_COLOURS = 160
 
 
 class Picture:
@@ -38,5 +37,5 @@ class Picture:
         uncompressed = io.BytesIO()
         self.figure.savefig(uncompressed, format="tiff", dpi=dpi)
         png = io.BytesIO()  # with a palette it takes a third of the room
-        Image.open(uncompressed).convert("RGB").quantize(_COLOURS).save(png, "png", optimize=True)
+        Image.open(uncompressed).convert("RGB").quantize().save(png, "png", optimize=True)
         return png.getvalue()

@@ -8,27 +8,23 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from mrsim.model.arguments import instance
 from mrsim.model.trace import Trace
+from mrsim.model.units import format_seconds
 from mrsim.plots.colours import INK, MUTED, PAPER, RULE
-from mrsim.plots.lettering import FONT, fitting, shortened, width_of
+from mrsim.plots.legend import Entry, add_legend
+from mrsim.plots.lettering import FONT, HEADING, TEXT, Label, fitting, shortened, width_of
 from mrsim.plots.picture import Picture
 
 DPI = 100
 WIDTH = 720  # 1,000 pixels
-TEXT = 10
-HEADING = 12
-_LEGEND_ROW = 15
 
 Box = tuple[float, float, float, float]  # left, right, top, bottom
 
@@ -60,7 +56,8 @@ class Sheet:
         self._tops = np.cumsum([0, *heights[:-1]]) + gap * np.arange(len(heights))
         self._heights, self._height = heights, self._tops[-1] + heights[-1]
         if ax is None:
-            self.figure = Figure((width / 72, 1), DPI, facecolor=PAPER, layout="none")
+            self.figure = Figure((width / 72, 1), DPI, facecolor=PAPER)
+            self.figure.set_layout_engine("none")
             self.panels = [self.figure.add_axes((0, 0, 1, 1)) for _ in heights]
             self._arrange(0)
         else:
@@ -87,54 +84,22 @@ class Sheet:
             bottom = 1 - (above + top + tall) / height
             panel.set_position((left / width, bottom, 1 - (left + right) / width, tall / height))
 
-    def finish(self, subject: str, key: Sequence[Artist] = ()) -> Picture:
+    def finish(self, subject: str, key: Sequence[Entry] = ()) -> Picture:
         """Put a legend of `key` below the panels, where it covers nothing."""
         if key:
-            self._legend(list({entry.get_label(): entry for entry in key}.values()))
+            last, below = self.panels[-1], self._margins.bottom
+            reach = self._margins.left - 10 if self._given is None else 0
+            self._make_room(add_legend(last, key, -reach, -below, size_of(last)[0] + reach) + 5)
         return Picture(self.figure, subject)
 
-    def _legend(self, key: list[Artist]) -> None:
-        last = self.panels[-1]
-        reach = self._margins.left - 10 if self._given is None else 0
-        rows = _rows_for([str(entry.get_label()) for entry in key], size_of(last)[0] + reach)
-        columns, tall = math.ceil(len(key) / rows), rows * _LEGEND_ROW + 4
-        shift = ScaledTranslation(
-            -reach / 72, -self._margins.bottom / 72, self.figure.dpi_scale_trans
-        )
-        last.legend(
-            handles=key,
-            ncols=columns,
-            loc="upper left",
-            bbox_to_anchor=(0, 0),
-            bbox_transform=last.transAxes + shift,
-            frameon=False,
-            prop={"family": FONT, "size": TEXT},
-            labelcolor=INK,
-            borderpad=0,
-            borderaxespad=0.1,
-            handlelength=1.6,
-            handleheight=1,
-            handletextpad=0.5,
-            columnspacing=1.3,
-            labelspacing=0.35,
-        )
+    def _make_room(self, legend: float) -> None:
         if self._given is None:
-            self._arrange(tall)
-        elif self.figure.get_layout_engine() is None:  # nothing else will make room
+            self._arrange(legend)
+        elif self.figure.get_layout_engine() is None:  # nothing else will
             box = self._given.get_position()
-            share = min(0.5, (tall + 10) / size_of(self._given)[1])
+            share = min(0.5, (legend + 10) / size_of(self._given)[1])
             self._given.set_position(box.shrunk(1, 1 - share).anchored("N", box))
             self._given.set_in_layout(True)
-
-
-def _rows_for(labels: list[str], room: float) -> int:
-    """The fewest rows in which a legend fits. Matplotlib fills it column by column."""
-    widths = [width_of(label, TEXT) + 3.4 * TEXT for label in labels]
-    for rows in range(1, len(labels)):
-        columns = np.array_split(widths, math.ceil(len(labels) / rows))
-        if sum(column.max() for column in columns) <= room + TEXT:
-            return rows
-    return len(labels)
 
 
 def _plain(ax: Axes) -> None:
@@ -160,6 +125,26 @@ def heading(ax: Axes, title: str, *notes: str, colour: str = MUTED) -> None:
     ax.set_title(note, loc="right", size=TEXT, color=colour, **plain)
 
 
+def drawing_board(ax: Axes) -> tuple[float, float]:
+    """Hide the axes, and measure in points from the top left. Returns the width and height."""
+    width, height = size_of(ax)
+    ax.set_axis_off()
+    ax.set(xlim=(0, width), ylim=(height, 0))
+    return width, height
+
+
+def clock(ax: Axes, subject: str, time: float, trace: Trace) -> list[Label]:
+    """The heading of a drawing board that shows one moment."""
+    title = f"{subject} at {format_seconds(time)}"
+    room = ax.get_xlim()[1] - width_of(title, HEADING, bold=True) - 12
+    ended = "the job has ended" if trace.failure is None else "the job has failed"
+    note = fitting([ended], room, TEXT) if time >= trace.duration else ""
+    return [
+        Label(0, -13, title, HEADING, INK, "left", bold=True),
+        Label(ax.get_xlim()[1], -13, note, TEXT, MUTED, "right"),
+    ]
+
+
 def time_axis(ax: Axes, trace: Trace, end: float) -> None:
     ax.set_xlim(0, end * 1.012 or 1)
     ax.xaxis.set_major_locator(MaxNLocator(max(2, int(size_of(ax)[0] / 70)), steps=[1, 2, 5, 10]))
@@ -183,13 +168,3 @@ def add_boxes(ax: Axes, boxes: ArrayLike, **style: Any) -> PolyCollection:
     collection = PolyCollection(corners(boxes), **{"linewidth": 0, "snap": True, **style})
     ax.add_collection(collection, autolim=False)
     return collection
-
-
-def swatch(label: str, colour: str = "none", **style: Any) -> Patch:
-    """A legend entry for an area."""
-    return Patch(label=label, **{"facecolor": colour, "linewidth": 0, **style})
-
-
-def stroke(label: str, colour: str, **style: Any) -> Line2D:
-    """A legend entry for a line or a marker."""
-    return Line2D([], [], label=label, color=colour, **style)
