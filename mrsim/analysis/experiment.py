@@ -51,10 +51,10 @@ def changed(settings: Settings, name: str, value: Any) -> Settings:
     return type(settings)(**keywords)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Experiment:
     job: Job | Workload
-    data: Any
+    data: Any = field(compare=False)
     cluster: Cluster
     policy: Policy
     faults: tuple[Fault, ...] = ()
@@ -63,12 +63,12 @@ class Experiment:
     seed: int = 0
     speeds: Mapping[str, float | str] = field(default_factory=dict)
     # Shared with every changed copy, so that the user's code runs once for each task.
-    _works: list[tuple[Job | Workload, Work]] = field(default_factory=list)
+    _works: list[tuple[Job | Workload, Work]] = field(default_factory=list, compare=False)
 
     @classmethod
     def of(
         cls,
-        job: Job | Workload,
+        job: object,
         data: Any,
         *,
         cluster: Cluster | None,
@@ -118,7 +118,8 @@ class Experiment:
             if name in own:
                 return replace(self, **{part: changed(settings, name, value)})
         if name == "scale":
-            return replace(self, scale=number(name, value, positive=True))
+            number(name, value, positive=True)
+            return replace(self, scale=value)
         if name in SPEEDS:
             speeds_for(self.job, **{name: value})
             return replace(self, speeds={**self.speeds, name: value})
