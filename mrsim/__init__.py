@@ -25,6 +25,7 @@ _HOMES = {
     "Straggler": "model.faults",
     "Trace": "model.trace",
     "Workload": "engines.simulated.workload",
+    "beam_transform": "engines.beam",
     "calibrate": "analysis.calibrate",
     "check": "analysis.check",
     "compare": "analysis.compare",
@@ -54,6 +55,7 @@ if TYPE_CHECKING:  # for editors and type checkers, which do not run __getattr__
     from mrsim.analysis.explain import explain as explain
     from mrsim.analysis.explore import explore as explore
     from mrsim.analysis.sweep import sweep as sweep
+    from mrsim.engines.beam import beam_transform as beam_transform
     from mrsim.engines.beam import run_on_beam as run_on_beam
     from mrsim.engines.dask import run_on_dask as run_on_dask
     from mrsim.engines.local.run import run as run

@@ -1,0 +1,261 @@
+"""`run_on_beam` and `beam_transform`: the same job in Apache Beam.
+
+A MapReduce job is three steps of a Beam pipeline:
+
+    splits | FlatMap(map task) | GroupByKey() | FlatMap(reduce task)
+
+What Beam groups is whole regions, by their partition's number, and never the job's own keys.
+Beam compares keys by their encoding, so it would part 1 from 1.0, and it gives them in no order.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from mrsim.engines.hosted.extras import require
+from mrsim.engines.hosted.ledger import Ledger
+from mrsim.engines.hosted.work import Product, Receipt, Region, Work
+from mrsim.engines.plan import plan
+from mrsim.model.blocks import Pair
+from mrsim.model.cluster import MEMORY
+from mrsim.model.errors import brief
+from mrsim.model.job import Job
+from mrsim.model.pickling import CALLER
+from mrsim.model.policy import Policy
+from mrsim.model.result import Result
+from mrsim.model.sizes import size_of
+from mrsim.model.split import Split
+from mrsim.storage.memory import PairsSplit, listed_pairs, pair_splits
+from mrsim.tasks.report import Extent
+
+if TYPE_CHECKING:
+    from apache_beam import PCollection, PTransform
+    from apache_beam.options.pipeline_options import PipelineOptions
+
+BATCH_BYTES = 4 * 10**6  # of a PCollection, for one map task
+_NO_REGION = Region(-1, Extent(0, 0, 0, 0, 0), b"")
+
+
+def run_on_beam(
+    job: Job,
+    data: Any,
+    *,
+    options: PipelineOptions | list[str] | Mapping[str, Any] | None = None,
+    policy: Policy | None = None,
+    memory: float | str = MEMORY,
+    output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Run `job` as a Beam pipeline. `options` are Beam's: flags, a dict or `PipelineOptions`.
+
+    Unless they name a runner it is the FnApiRunner, which works in this process and opens no
+    port. The other arguments are those of `run`, but `policy` can set only `max_attempts` and
+    `skip_bad_records`.
+    """
+    beam = _beam()
+    settings = _pipeline_options(options)
+    ledger = Ledger("beam", job, data, output, overwrite)
+    work = Work(job, policy, memory, text=output is not None)
+    with ledger, TemporaryDirectory(prefix="mrsim-") as local:
+        kinds = beam.options.pipeline_options
+        runner = settings.view_as(kinds.StandardOptions).runner
+        pipeline = beam.Pipeline(runner or _in_memory_runner(), settings)
+        shared = settings.view_as(kinds.GoogleCloudOptions).temp_location or local
+        mailbox = _Mailbox(shared, str(ledger.folder))
+        pipeline | _transform(job, _Steps(work, mailbox.post), data, ledger.splits)
+        try:
+            state = pipeline.run().wait_until_finish()
+        except Exception:
+            if (failed := mailbox.empty_into(ledger)) is None:
+                raise
+            raise ledger.failure(failed) from None
+        if failed := mailbox.empty_into(ledger):  # some runners only return a state
+            raise ledger.failure(failed)
+        if missing := [t for t in ledger.maps + ledger.reduces if t not in ledger.receipts]:
+            raise ledger.failure(
+                f"the pipeline ended in the state {state}, with no word from {missing[0]}. If its "
+                "workers are on other machines, set the option temp_location to a folder that "
+                "they share with this one, such as gs://bucket/tmp."
+            )
+        return ledger.result()
+
+
+def beam_transform(
+    job: Job, data: Any = None, *, policy: Policy | None = None, memory: float | str = MEMORY
+) -> PTransform:
+    """`job` as a step of a Beam pipeline, from a PCollection of pairs to a PCollection of pairs.
+
+    With `data`, which is any input that `run` takes, it starts a pipeline instead. The job's
+    counters become Beam's metrics, in the namespace "mrsim".
+    """
+    _beam()
+    splits, _ = plan(job, [] if data is None else data)
+    return _transform(job, _Steps(Work(job, policy, memory), _emit_pairs), data, splits)
+
+
+@cache
+def _beam() -> Any:
+    level = logging.root.manager.disable
+    logging.disable(logging.WARNING)  # on import it warns that BigQuery's client is missing
+    try:
+        return require("apache_beam", extra="beam", package="apache-beam")
+    finally:
+        logging.disable(level)
+
+
+def _in_memory_runner() -> Any:
+    """Beam's own default may download a program, and start it as a server."""
+    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+
+    return FnApiRunner()
+
+
+def _pipeline_options(options: Any) -> PipelineOptions:
+    kind = _beam().options.pipeline_options.PipelineOptions
+    if isinstance(options, kind):
+        return options
+    if options is None or isinstance(options, Mapping):
+        return kind([], **options or {})  # without the list, Beam would read sys.argv
+    if isinstance(options, list | tuple) and all(isinstance(flag, str) for flag in options):
+        return kind(list(options))
+    raise TypeError(
+        'options must be a list of flags such as ["--runner=FlinkRunner"], a dict or '
+        f"PipelineOptions, not {brief(options)}"
+    )
+
+
+def _transform(job: Job, steps: _Steps, data: Any, splits: list[Split]) -> PTransform:
+    """It holds on to `data`, since the splits of a `Result` last only as long as that does."""
+    beam, reduce_tasks = _beam(), steps.work.reduce_tasks
+
+    def expand(start: Any) -> PCollection:
+        if isinstance(start, beam.PCollection) == (data is not None):
+            raise TypeError(
+                "a job has one input: write pairs | beam_transform(job) for a PCollection, or "
+                "pipeline | beam_transform(job, data) for a list, a dict or a reader"
+            )
+        if data is None:
+            batch = beam.BatchElements(BATCH_BYTES, BATCH_BYTES, element_size_fn=_room)
+            mapped = start | "Batch" >> batch | "Map" >> beam.FlatMap(steps.map_batch)
+        else:
+            numbered = [CALLER.dumps(item) for item in enumerate(splits)]
+            mapped = start | "Split" >> beam.Create(numbered) | "Map" >> beam.FlatMap(steps.map)
+        if not reduce_tasks:
+            return mapped
+        if mapped.windowing.is_default():  # a partition with no keys has its reduce task too
+            empty = beam.Create([(r, _NO_REGION) for r in range(reduce_tasks)], reshuffle=False)
+            mapped = (mapped, start.pipeline | "Partitions" >> empty) | beam.Flatten()
+        grouped = mapped | "Shuffle" >> beam.GroupByKey()
+        return grouped | "Reduce" >> beam.FlatMapTuple(steps.reduce)
+
+    return (job.name or repr(job)) >> beam.ptransform_fn(expand)()
+
+
+def _room(pair: Any) -> int:
+    return size_of(pair) + 100  # Python's own bookkeeping for a pair
+
+
+# The rest runs on the workers, but for `_Mailbox.empty_into`.
+
+
+@dataclass
+class _Steps:
+    """The two kinds of task. `end` sees each when it is over, and yields what is to go on."""
+
+    work: Work
+    end: Callable[[Product, bool], Iterable[Pair]]
+
+    def map(self, numbered_split: bytes) -> Iterator[Any]:
+        return self._map(*CALLER.loads(numbered_split))
+
+    def map_batch(self, pairs: list[Any]) -> Iterator[Any]:
+        for pair in pairs:
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise TypeError(
+                    f"the PCollection holds {brief(pair)}, which is not a (key, value) pair: "
+                    "put beam.Map(lambda value: (None, value)) before the job"
+                )
+        (split,) = pair_splits(listed_pairs(pairs), len(pairs), 1)
+        assert isinstance(split, PairsSplit)
+        return self._map(0, _Batch(split.pairs, 0))
+
+    def _map(self, number: int, split: Split) -> Iterator[Any]:
+        with self.work.map(number, split) as product:
+            yield from self.end(product, not self.work.reduce_tasks)
+            for partition, region in enumerate(product.regions(number)):
+                if region.extent.pairs:
+                    yield partition, region
+
+    def reduce(self, number: int, regions: Iterable[Region]) -> Iterator[Any]:
+        with self.work.reduce(number, regions) as product:
+            yield from self.end(product, True)
+
+
+class _Batch(PairsSplit):
+    """Some elements of a PCollection. They have no position by which to find them."""
+
+    def locate(self, key: Any, position: int) -> str:
+        return f"the key {brief(key)}"
+
+
+def _emit_pairs(product: Product, final: bool) -> Iterable[Pair]:
+    """How a task of `beam_transform` ends."""
+    report = product.receipt.report
+    if report.failure is not None:
+        raise product.receipt.error()
+    counter = partial(_beam().metrics.Metrics.counter, "mrsim")
+    for name, count in report.counters.items():
+        counter(name).inc(round(count))
+    if report.skipped:
+        counter("skipped_records").inc(len(report.skipped))
+    return product.pairs() if final else ()
+
+
+class _Mailbox:
+    """A pipeline gives nothing back, so the tasks of `run_on_beam` leave receipts in files."""
+
+    def __init__(self, shared: str, folder: str) -> None:
+        self._box = _files().join(shared, f"mrsim-{os.urandom(8).hex()}")
+        self._folder = folder
+
+    def post(self, product: Product, final: bool) -> Iterable[Pair]:
+        """How a task of `run_on_beam` ends."""
+        files, receipt = _files(), product.receipt
+        failed = receipt.report.failure is not None
+        if final and not failed:
+            product.deliver(self._folder)
+        name = files.join(self._box, os.urandom(8).hex())
+        with files.create(name) as file:
+            file.write(pickle.dumps(receipt))
+        files.rename([name], [f"{name}.receipt"])  # so that none is ever read half written
+        if failed:
+            raise receipt.error()
+        return ()
+
+    def empty_into(self, ledger: Ledger) -> Receipt | None:
+        """Returns the receipt of a task that never succeeded, if there is one."""
+        files, failed = _files(), []
+        (found,) = files.match([files.join(self._box, "*.receipt")])
+        for entry in found.metadata_list:
+            with files.open(entry.path) as file:
+                receipt: Receipt = pickle.loads(file.read())
+            if receipt.report.failure is None:
+                ledger.add(receipt)
+            else:
+                failed.append(receipt)
+        files.delete([entry.path for entry in found.metadata_list])
+        if files.exists(self._box):  # a bucket has no folders
+            files.delete([self._box])
+        return next((receipt for receipt in failed if receipt.task not in ledger.receipts), None)
+
+
+def _files() -> Any:
+    """Beam's file systems, which know gs://, s3:// and hdfs:// as well as local paths."""
+    return _beam().io.filesystems.FileSystems

@@ -1,0 +1,181 @@
+"""`run_on_dask`: the same job on a Dask cluster.
+
+The job becomes a graph of Dask tasks, and Dask's scheduler is the master. It knows what each
+task needs, so when a worker dies it can work out which maps must run again.
+
+    map-0 --+-- region 0, 0 ---+-- reduce-0
+            +-- region 0, 1 -- | --+
+    map-1 --+-- region 1, 0 ---+   +-- reduce-1
+            +-- region 1, 1 -------+
+
+Each region is a task of its own, so that a reduce fetches only its share of a map's output.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
+from importlib.machinery import ModuleSpec
+from logging import CRITICAL, getLogger
+from operator import getitem
+from typing import IO, TYPE_CHECKING, Any
+
+from mrsim.engines.hosted.extras import require
+from mrsim.engines.hosted.ledger import Ledger
+from mrsim.engines.hosted.work import Product, Receipt, Region, Work
+from mrsim.engines.local.progress import ProgressBar
+from mrsim.engines.local.run import worker_count
+from mrsim.model.cluster import MEMORY
+from mrsim.model.errors import brief
+from mrsim.model.job import Job
+from mrsim.model.policy import Policy
+from mrsim.model.result import Result
+from mrsim.model.split import Split
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def run_on_dask(
+    job: Job,
+    data: Any,
+    *,
+    client: Client | None = None,
+    policy: Policy | None = None,
+    memory: float | str = MEMORY,
+    output: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Run `job` on the cluster of a `distributed.Client`, or else on one started for this job.
+
+    That one has a worker for each core, and listens only on 127.0.0.1. The other arguments are
+    those of `run`, but `policy` can set only `max_attempts` and `skip_bad_records`.
+    """
+    distributed = _distributed()
+    if client is not None and not isinstance(client, distributed.Client):
+        raise TypeError(
+            f"client must be a distributed.Client, not {brief(client)}: "
+            "pass Client(cluster), or Client(the scheduler's address)"
+        )
+    if client is not None and client.status != "running":
+        raise ValueError(f"the client is {client.status}: make a new Client, or leave client= out")
+    ledger = Ledger("dask", job, data, output, overwrite)
+    # Only on our own cluster is it certain that no two tasks share a process and its console.
+    prints = "log" if client is None else "ignore"
+    work = Work(job, policy, memory, text=output is not None, prints=prints, scratch=_scratch)
+    with ledger, _local_cluster() if client is None else nullcontext(client) as connected:
+        _compute(connected, work, ledger, job.name)
+        return ledger.result()
+
+
+def _distributed() -> Any:
+    return require("distributed", extra="dask", package="dask[distributed]")
+
+
+@contextmanager
+def _local_cluster() -> Iterator[Client]:
+    distributed, main, log = _distributed(), sys.modules["__main__"], getLogger("distributed")
+    with ExitStack() as undo:
+        # A new worker process would run the user's script again, and start a cluster of its own.
+        # multiprocessing leaves that out for a main module that is called "__main__".
+        undo.callback(setattr, main, "__spec__", getattr(main, "__spec__", None))
+        main.__spec__ = ModuleSpec("__main__", None)
+        undo.callback(log.setLevel, log.level)
+        log.setLevel(CRITICAL)  # silence_logs misses a handler on the root, and Beam adds one
+        cluster = distributed.LocalCluster(
+            n_workers=worker_count(None),
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # or it takes port 8787
+            silence_logs=CRITICAL,
+        )
+        with cluster, distributed.Client(cluster, set_as_default=False) as client:
+            yield client
+
+
+def _compute(client: Client, work: Work, ledger: Ledger, name: str | None) -> None:
+    """Hand the graph to Dask, and take in the receipts as they come."""
+    distributed = _distributed()
+    graph, receipts = _graph(work, ledger)
+    if not graph:
+        return
+    futures = client.get(graph, receipts, sync=False)
+    bar = ProgressBar(len(futures), name)
+    try:
+        for future in distributed.as_completed(futures, loop=client.loop):
+            ledger.add(future.result())
+            future.release()  # or Dask would compute it again if its worker died
+            bar.update(len(ledger.receipts), time.time() - ledger.began)
+    except _TaskFailed as failed:
+        raise ledger.failure(failed.args[0]) from None
+    except distributed.KilledWorker as killed:
+        raise ledger.failure(
+            f"Dask gave up on {killed.task[0].split('-')[0]}-{killed.task[1]}, since every worker "
+            "that ran it died. Look for os._exit(), a crash in a compiled library, or memory "
+            "running out; mrsim.run can show the record that does it."
+        ) from None
+    finally:
+        bar.close()
+        for future in futures:  # Dask drops the tasks that nobody is waiting for
+            future.release()
+    ledger.workers = sum(client.nthreads().values())
+
+
+def _graph(work: Work, ledger: Ledger) -> tuple[dict[Any, Any], list[Any]]:
+    """Dask's task graph, and the keys of the receipts. A task is (function, *keys it needs)."""
+    token, folder = os.urandom(8).hex(), str(ledger.folder)
+    maps, reduces = range(len(ledger.maps)), range(len(ledger.reduces))
+
+    def key(kind: str, *numbers: int) -> tuple[Any, ...]:
+        return f"{kind}-{token}", *numbers
+
+    graph: dict[Any, Any] = {}
+    for m, split in enumerate(ledger.splits):
+        graph[key("map", m)] = (partial(_map, work, folder, m, split),)
+        graph[key("receipt", m)] = getitem, key("map", m), -1
+        for r in reduces:
+            graph[key("region", m, r)] = getitem, key("map", m), r
+    for r in reduces:
+        regions = [key("region", m, r) for m in maps]
+        graph[key("reduce", r)] = partial(_reduce, work, folder, r), regions
+    return graph, [key("receipt", m) for m in maps] + [key("reduce", r) for r in reduces]
+
+
+# The rest runs on the workers.
+
+
+class _TaskFailed(Exception):
+    """Carries the receipt of a failed task to the client, and stops the tasks that need it."""
+
+    def __repr__(self) -> str:
+        return str(self.args[0].error())  # for the worker's log
+
+
+def _map(work: Work, folder: str, number: int, split: Split) -> tuple[Region | Receipt, ...]:
+    """The R regions, and then the receipt."""
+    with work.map(number, split) as product:
+        _check(product)
+        if work.reduce_tasks:
+            return *product.regions(number), product.receipt
+        return (product.deliver(folder),)
+
+
+def _reduce(work: Work, folder: str, number: int, regions: list[Region]) -> Receipt:
+    with work.reduce(number, regions) as product:
+        _check(product)
+        return product.deliver(folder)
+
+
+def _check(product: Product) -> None:
+    if product.receipt.report.failure is not None:
+        raise _TaskFailed(product.receipt)
+
+
+def _scratch() -> IO[bytes]:
+    return tempfile.TemporaryFile(dir=_distributed().get_worker().local_directory)

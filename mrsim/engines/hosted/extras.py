@@ -1,0 +1,18 @@
+"""Dask and Beam are optional, so each is imported only when a job is run on it."""
+
+from importlib import import_module
+from typing import Any
+
+
+def require(module: str, *, extra: str, package: str) -> Any:
+    """The module, or an ImportError that says how to install it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name not in (module, extra):
+            raise
+        raise ImportError(
+            f'{extra.title()} is not installed. Run pip install "{package}" or, in a clone of '
+            f'mrsim, pip install ".[{extra}]". In a notebook, write %pip for pip, and then '
+            "restart the kernel."
+        ) from None

@@ -1,0 +1,205 @@
+"""A job's tasks as they run on a worker of Dask or Beam.
+
+The host engine chooses the worker, carries the regions, and runs a task again if its worker
+dies. What happens inside a task is the same code as in `run` and `simulate`.
+"""
+
+import os
+import shutil
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, pairwise
+from typing import IO, NamedTuple
+
+from mrsim.model.arguments import instance
+from mrsim.model.blocks import Pair, read_blocks
+from mrsim.model.errors import InputError, JobFailed, MrsimError
+from mrsim.model.job import Job
+from mrsim.model.pickling import CALLER
+from mrsim.model.policy import Policy
+from mrsim.model.split import Split
+from mrsim.model.trace import Attempt, Phase, Trace
+from mrsim.model.units import parse_size
+from mrsim.tasks.attempt import TaskAttempt
+from mrsim.tasks.failure import disk_full
+from mrsim.tasks.mapping import MapAttempt
+from mrsim.tasks.reducing import ReduceAttempt
+from mrsim.tasks.report import Desk, Extent, Monitor, Orders, Report
+from mrsim.tasks.runs import Run
+from mrsim.tasks.shipping import Shipment
+
+
+class Region(NamedTuple):
+    """What one map made for one partition, in a form that can travel."""
+
+    map: int
+    extent: Extent
+    content: bytes
+
+
+@dataclass
+class Receipt:
+    """All that the client hears of a task. Its times are by the worker's wall clock."""
+
+    thread: tuple[str, int, int]  # machine, process and thread: one worker in the trace
+    attempts: list[Attempt]  # all but the last have failed
+    report: Report  # of the last
+    files: list[str] = field(default_factory=list)  # the pairs and, with `output=`, the part file
+    carried: dict[str, bytes] = field(default_factory=dict)  # see `Product.deliver`
+
+    @property
+    def task(self) -> str:
+        return self.attempts[0].task
+
+    def error(self, trace: Trace | None = None) -> MrsimError:
+        """The job's error, for a task that failed, in the words of `run`."""
+        failure = self.report.failure
+        assert failure is not None
+        if failure.kind == "input":
+            return InputError(failure.error)
+        if failure.kind == "disk":
+            return JobFailed(disk_full(failure.error), trace=trace)
+        message = failure.message(self.task, len(self.attempts), self.report.log)
+        return JobFailed(message, trace=trace)
+
+
+class Product(NamedTuple):
+    """A task's receipt and its files. They are there until its `with` block ends."""
+
+    receipt: Receipt
+    desk: Desk
+
+    def regions(self, map_number: int) -> Iterator[Region]:
+        for extent in self.receipt.report.regions:
+            self.desk.output.seek(extent.start)
+            yield Region(map_number, extent, self.desk.output.read(extent.end - extent.start))
+
+    def pairs(self) -> Iterator[Pair]:
+        file = self.desk.output
+        return chain.from_iterable(read_blocks(file, 0, file.seek(0, os.SEEK_END), CALLER))
+
+    def deliver(self, folder: str) -> Receipt:
+        """Write this part of the result to the client's `folder`, under names of its own.
+
+        The engine may run a task twice, and the client commits the copy whose receipt it gets.
+        On a machine that does not have the folder, the receipt has to carry the files.
+        """
+        for file in filter(None, (self.desk.output, self.desk.text)):
+            self.receipt.files.append(name := os.urandom(8).hex())
+            file.seek(0)
+            if os.path.isdir(folder):
+                with open(os.path.join(folder, name), "wb") as target:
+                    shutil.copyfileobj(file, target)
+            else:
+                self.receipt.carried[name] = file.read()
+        return self.receipt
+
+
+class Work:
+    """What every task of a job needs to know. It is pickled and sent along with each."""
+
+    def __init__(
+        self,
+        job: Job,
+        policy: Policy | None,
+        memory: float | str,
+        *,
+        text: bool = False,
+        prints: str = "ignore",
+        scratch: Callable[[], IO[bytes]] = tempfile.TemporaryFile,
+    ) -> None:
+        policy = Policy() if policy is None else policy
+        instance("policy", policy, Policy)
+        self.max_attempts, skip = policy.max_attempts, policy.skip_bad_records
+        if policy != Policy(max_attempts=self.max_attempts, skip_bad_records=skip):
+            raise ValueError(
+                "Dask and Beam schedule tasks in their own way, so a policy for them can set only "
+                "max_attempts and skip_bad_records: leave the rest out"
+            )
+        self.orders = Orders(memory=parse_size("memory", memory), skipping=skip, prints=prints)
+        self.shipment, self.text, self.scratch = Shipment.of(job), text, scratch
+        self.reduce_tasks = 0 if job.reducer is None else job.reduce_tasks
+
+    @contextmanager
+    def map(self, number: int, split: Split) -> Iterator[Product]:
+        attempt = partial(MapAttempt, self.shipment, self.orders, split=split)
+        with ExitStack() as files:
+            yield self._try(f"map-{number}", attempt, _Stopwatch("map"), files)
+
+    @contextmanager
+    def reduce(self, number: int, regions: Iterable[Region]) -> Iterator[Product]:
+        """The regions may come in any order. That of their maps is the order of the values."""
+        stopwatch = _Stopwatch("copy")
+        with ExitStack() as files:
+            inbox, runs = files.enter_context(self.scratch()), []
+            for map_number, extent, content in regions:
+                start = inbox.tell()
+                inbox.write(content)
+                runs.append((map_number, extent._replace(start=start, end=inbox.tell())))
+            in_order = [Run(inbox, extent) for _, extent in sorted(runs)]
+            attempt = partial(ReduceAttempt, self.shipment, self.orders, regions=in_order)
+            yield self._try(f"reduce-{number}", attempt, stopwatch, files)
+
+    def _try(
+        self,
+        task: str,
+        attempt: Callable[[Desk], TaskAttempt],
+        stopwatch: "_Stopwatch",
+        files: ExitStack,
+    ) -> Product:
+        """A fault in user code is none of the worker's, so the next attempt runs right here."""
+        text = self.text and (task.startswith("reduce") or not self.reduce_tasks)
+        records: list[Attempt] = []
+        for _ in range(self.max_attempts):
+            desk = Desk(
+                output=files.enter_context(self.scratch()),
+                text=files.enter_context(self.scratch()) if text else None,
+                scratch=self.scratch,
+                monitor=stopwatch,
+            )
+            report = attempt(desk).run()
+            records.append(_record(task, stopwatch.lap(), report))
+            if report.failure is None or report.failure.kind in ("input", "disk"):
+                break
+        thread = socket.gethostname(), os.getpid(), threading.get_ident()
+        return Product(Receipt(thread, records, report), desk)
+
+
+class _Stopwatch(Monitor):
+    def __init__(self, phase: str) -> None:
+        super().__init__()
+        self._marks = [(phase, time.time())]
+
+    def enter(self, phase: str) -> None:
+        if phase != self._marks[-1][0]:
+            self._marks.append((phase, time.time()))
+
+    def lap(self) -> list[Phase]:
+        """The phases of the attempt that has just ended."""
+        end = "start", time.time()
+        marks, self._marks = [*self._marks, end], [end]
+        return [Phase(name, since, until) for (name, since), (_, until) in pairwise(marks)]
+
+
+def _record(task: str, phases: list[Phase], report: Report) -> Attempt:
+    finished = report.failure is None
+    return Attempt(
+        task,
+        worker=0,  # the client numbers the workers
+        start=phases[0].start,
+        end=phases[-1].end,
+        outcome="completed" if finished else "failed",
+        phases=phases,
+        log=report.log,
+        finished=finished,
+        input_size=report.input_size,
+        output_size=report.output_size,
+        top_key=report.top_key,
+        top_share=report.top_share,
+    )
