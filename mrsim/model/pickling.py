@@ -13,6 +13,7 @@ import io
 import marshal
 import os
 import pickle
+import random
 import sys
 from types import CodeType
 from typing import Any
@@ -59,6 +60,7 @@ class World:
 
 
 _NAMES: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()
+_DICE = vars(random)["_inst"]  # the generator behind `from random import choice`
 CALLER = World()  # the classes as the user defined them
 
 
@@ -72,6 +74,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if value is sys.stdout or value is sys.stderr:
             return getattr, (sys, "stdout" if value is sys.stdout else "stderr")
+        if value is _DICE:  # with a copy of its state, every task would draw the same numbers
+            return getattr, (random, "_inst")
         if isinstance(value, io.TextIOWrapper):  # cloudpickle would send a copy of the text
             raise TypeError("cannot pickle an open file")
         recipe = super().reducer_override(value)
