@@ -1,0 +1,1 @@
+"""The failure lab, in ipywidgets."""

@@ -1,0 +1,96 @@
+"""What an experiment showed, set against the same run with no faults."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from html import escape
+
+from mrsim.analysis.compare import compare
+from mrsim.analysis.experiment import Experiment
+from mrsim.analysis.explain import Explanation, explain, story_html
+from mrsim.model.display import as_text
+from mrsim.model.errors import JobFailed, brief
+from mrsim.model.result import Result
+from mrsim.model.trace import Trace
+from mrsim.model.units import format_seconds
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One run. `notes` are its warnings, which would be lost in a widget's callback."""
+
+    result: Result | JobFailed
+    why: Explanation
+    notes: list[str]
+
+    @classmethod
+    def of(cls, engine: Callable[[], Result | JobFailed]) -> "Outcome":
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            result = engine()
+        return cls(result, explain(result), [str(warning.message) for warning in caught])
+
+    @property
+    def trace(self) -> Trace:
+        return self.why.trace
+
+
+@dataclass(frozen=True)
+class Findings:
+    experiment: Experiment
+    run: Outcome
+    reference: Outcome  # with no faults
+
+    @classmethod
+    def of(cls, experiment: Experiment, last: "Findings | None") -> "Findings":
+        healthy = replace(experiment, faults=())
+        if last and replace(last.experiment, faults=()) == healthy:
+            reference = last.reference
+        else:
+            reference = Outcome.of(healthy.simulate)
+        run = Outcome.of(experiment.simulate) if experiment.faults else reference
+        return cls(experiment, run, reference)
+
+    def verdict(self, first: Result | JobFailed) -> str:
+        """One line of HTML. `first` is the fault-free run of the job as it was given."""
+        result, reference = self.run.result, self.reference.result
+        took = format_seconds(self.run.trace.duration)
+        if isinstance(result, JobFailed):
+            return bad(f"The job failed at {took}.") + " The reason is below the pictures."
+        parts = [f"<b>Took {took}</b>"]
+        if self.experiment.faults and isinstance(reference, Result):
+            lost = result.duration - reference.duration
+            change = f"{format_seconds(abs(lost))} {'gained' if lost < 0 else 'lost'}"
+            usual = format_seconds(reference.duration)
+            parts[0] += f", and {usual} with no faults (dashed): <b>{change}</b>"
+            parts.append(same_output(reference, result, "The output is unchanged"))
+        elif not self.experiment.faults:
+            parts.append("Move the cursor, pick a worker and break it")
+        if self.reference.result is not first and same_output(first, reference, ""):
+            parts.append(same_output(first, reference, "", "These settings change the output"))
+        return "".join(f"{part}. " for part in parts if part)
+
+
+def same_output(
+    a: Result | JobFailed, b: Result | JobFailed, same: str, different: str = "The output differs"
+) -> str:
+    """HTML that says which, or nothing if there are not two outputs to compare."""
+    if not (isinstance(a, Result) and isinstance(b, Result)):
+        return ""
+    comparison = compare(a, b)
+    if comparison.same_output is not False:
+        return same if comparison.same_output else ""
+    key, before, after = (as_text(brief(part)) for part in comparison.differences[0])
+    return f"{bad(different)}: {key} had {before} and now has {after}"
+
+
+def bad(text: str) -> str:
+    return f'<b class="mrsim-bad">{escape(text)}</b>'
+
+
+def told(outcome: Outcome) -> str:
+    """The story, the warnings and any failure's whole message, as HTML."""
+    html = story_html("\n".join([outcome.why.story, *outcome.notes]))
+    if isinstance(outcome.result, JobFailed) and "\n" in str(outcome.result):
+        html += f"<pre>{escape(str(outcome.result))}</pre>"
+    return html

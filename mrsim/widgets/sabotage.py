@@ -1,0 +1,115 @@
+"""The lab's buttons that break things, and the list of what has been broken."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import ipywidgets
+
+from mrsim.model.cluster import Cluster
+from mrsim.model.faults import Crash, Fault, Hang, MasterCrash, RackFailure, Straggler
+from mrsim.model.units import plural
+
+_RETURNS = [("for good", None), *((f"for {seconds} s", seconds) for seconds in (5, 15, 30, 60))]
+
+
+class Sabotage:
+    """Adds faults at the time that `cursor` gives."""
+
+    def __init__(
+        self, faults: Iterable[Fault], cursor: Callable[[], float], on_change: Callable[[], None]
+    ) -> None:
+        self.faults = list(faults)
+        self._cursor, self._on_change = cursor, on_change
+        self.target = ipywidgets.Dropdown(tooltip="What to break").add_class("mrsim-target")
+        self.how_long = ipywidgets.Dropdown(options=_RETURNS, tooltip="Of a crash or a hang")
+        tips = {
+            "Crash": "It dies at the cursor, with its map output",
+            "Hang": "It falls silent at the cursor",
+            "Slow": "From the cursor on, it works ten times slower",
+        }
+        self.buttons = {
+            name: ipywidgets.Button(description=name, tooltip=tip, button_style="danger")
+            for name, tip in tips.items()
+        }
+        for name, button in self.buttons.items():
+            button.on_click(partial(self._add, name))
+        self.target.observe(self._offer, "value")
+        crash, hang, slow = self.buttons.values()
+        self.widgets = [self.target, slow, crash, hang, self.how_long]
+        self.chips: list[Any] = []  # a button for each fault; spare ones are kept for the next
+        self.listing = ipywidgets.Box().add_class("mrsim-row")
+
+    def fit(self, cluster: Cluster) -> tuple[Fault, ...]:
+        """The faults that apply to `cluster`. The others stay listed, in case it grows again."""
+        targets = [(f"worker {n}", ("worker", n)) for n in range(cluster.workers)]
+        targets += [(f"rack {n}", ("rack", n)) for n in range(cluster.racks)]
+        targets += [("the master", ("master", 0))]
+        if tuple(targets) != self.target.options:
+            chosen, values = self.target.value or ("worker", 1), [value for _, value in targets]
+            self.target.options = targets
+            self.target.value = chosen if chosen in values else values[0]
+        while len(self.chips) < len(self.faults):
+            chip = ipywidgets.Button(icon="times", tooltip="Remove this fault")
+            chip.on_click(partial(self._remove, len(self.chips)))
+            self.chips.append(chip.add_class("mrsim-fault"))
+        for chip, fault in zip(self.chips, self.faults, strict=False):
+            unused = "" if _fits(fault, cluster) else " (not in this cluster)"
+            chip.description = in_words(fault) + unused
+        self.listing.children = self.chips[: len(self.faults)]
+        return tuple(fault for fault in self.faults if _fits(fault, cluster))
+
+    def _offer(self, _: object) -> None:
+        """Only a worker can hang or be slow."""
+        for name in ("Hang", "Slow"):
+            self.buttons[name].disabled = not self.target.value or self.target.value[0] != "worker"
+
+    def _add(self, button: str, _: object) -> None:
+        (kind, number), at, seconds = self.target.value, self._cursor(), self.how_long.value
+        fault: Fault
+        if kind == "master":
+            fault = MasterCrash(at=at)
+        elif button == "Crash":
+            fault = (RackFailure if kind == "rack" else Crash)(number, at=at, restart_after=seconds)
+        elif button == "Hang":
+            fault = Hang(number, at=at, duration=seconds)
+        else:
+            fault = Straggler(number, at=at)
+        if fault not in self.faults:  # a double click
+            self.faults.append(fault)
+            self._on_change()
+
+    def _remove(self, position: int, _: object) -> None:
+        del self.faults[position : position + 1]
+        self._on_change()
+
+
+def _fits(fault: Fault, cluster: Cluster) -> bool:
+    drawn = getattr(fault, "crashes", 0) + getattr(fault, "stragglers", 0)
+    worker, rack = getattr(fault, "worker", drawn - 1), getattr(fault, "rack", 0)
+    return bool(worker < cluster.workers and rack < cluster.racks)
+
+
+def in_words(fault: Fault) -> str:
+    """A fault as the list shows it.
+
+    >>> in_words(Hang(2, at=12.5, duration=5)), in_words(Straggler(0))
+    ('worker 2 hangs at 12.5 s for 5 s', 'worker 0 is 10x slower')
+    """
+    match fault:
+        case Crash():
+            what, lasting = f"worker {fault.worker} crashes", fault.restart_after
+        case RackFailure():
+            what, lasting = f"rack {fault.rack} crashes", fault.restart_after
+        case Hang():
+            what, lasting = f"worker {fault.worker} hangs", fault.duration
+        case Straggler():
+            part = f"'s {fault.resource}" if fault.resource else ""
+            what, lasting = f"worker {fault.worker}{part} is {fault.slowdown:g}x slower", None
+        case MasterCrash():
+            what, lasting = "the master crashes", None
+        case _:
+            return repr(fault)
+    when = "" if fault.after is None else f" after {plural(fault.after, 'task')}"
+    when = when if fault.at is None else f" at {fault.at:,g} s"
+    return what + when + ("" if lasting is None else f" for {lasting:,g} s")

@@ -1,0 +1,110 @@
+"""The lab's three pictures, and the cursor that keeps them in step."""
+
+import io
+import math
+
+import ipywidgets
+from PIL import Image
+
+from mrsim.analysis.explain import stretches
+from mrsim.model.trace import Trace
+from mrsim.plots.colours import MUTED, PAPER
+from mrsim.plots.film import Film
+from mrsim.plots.gantt import TimelineView
+from mrsim.plots.ledger import TableView
+from mrsim.plots.racks import ClusterView
+from mrsim.widgets.findings import Findings
+
+WIDTH = 662.4  # in points: 920 pixels, which a laptop's notebook shows unscaled
+FRAMES = 150  # in one playback, or somewhat more
+INTERVAL = 100  # milliseconds for each
+_OPENING = 0.4  # of the fault-free run: where the cursor starts, with plenty to see and to break
+
+
+class Stage:
+    """Each frame is drawn from the trace and the time alone, so any may be skipped."""
+
+    def __init__(self) -> None:
+        self.time = math.nan
+        self._tick = 1.0  # the seconds in one step of the slider
+        self._films: list[Film] = []
+        self.play = ipywidgets.Play(interval=INTERVAL, show_repeat=False)
+        self.slider = ipywidgets.IntSlider(readout=False, tooltip="The cursor")
+        self.link = ipywidgets.jslink((self.slider, "value"), (self.play, "value"))
+        self.clock = ipywidgets.Label().add_class("mrsim-clock")
+        self.images = [
+            ipywidgets.Image().add_class(f"mrsim-{name}")
+            for name in ("timeline", "cluster", "table")
+        ]
+        self.slider.add_class("mrsim-cursor").observe(self._moved, "value")
+        self.widgets = [self.play, self.slider, self.clock]
+        self.pictures = ipywidgets.Box(self.images).add_class("mrsim-pictures")
+
+    def load(self, findings: Findings) -> None:
+        """Show another run. The cursor stays where it is, if the run lasts that long."""
+        trace, usual = findings.run.trace, findings.reference.trace.duration
+        timeline = TimelineView(
+            trace,
+            path=stretches(findings.run.why),
+            end=usual,
+            width=WIDTH,
+            height=timeline_height(trace),
+        )
+        if findings.experiment.faults:
+            timeline.ax.axvline(usual, color=MUTED, linewidth=1.2, linestyle=(0, (4, 2)), zorder=6)
+        cluster = ClusterView(trace, width=WIDTH / 2, height=165, legend=False)
+        views = timeline, cluster, TableView(trace, width=WIDTH / 2, height=135)
+        self._films = []  # until the slider is set, since setting it asks for frames
+
+        end = max(trace.duration, usual)
+        self._tick = _round_step(usual / FRAMES)
+        last = max(1, math.ceil(end / self._tick))
+        time = (
+            self._at(round(_OPENING * usual / self._tick)) if math.isnan(self.time) else self.time
+        )
+        self.time = min(time, self._at(last))
+        self.play.step = max(1, last // FRAMES)
+        self.play.max = self.slider.max = last
+        self.slider.value = self.play.value = round(self.time / self._tick)
+        self._films = [Film(view) for view in views]
+        self._draw()
+
+    def still(self) -> bytes:
+        """The three pictures as they now stand, in one PNG."""
+        timeline, cluster, table = (Image.open(io.BytesIO(image.value)) for image in self.images)
+        size = timeline.width, timeline.height + max(cluster.height, table.height)
+        sheet, file = Image.new("RGB", size, PAPER), io.BytesIO()
+        sheet.paste(timeline)
+        sheet.paste(cluster, (0, timeline.height))
+        sheet.paste(table, (cluster.width, timeline.height))
+        sheet.quantize(dither=Image.Dither.NONE).save(file, "png", optimize=True)
+        return file.getvalue()
+
+    def _at(self, ticks: int) -> float:
+        return float(f"{ticks * self._tick:.10g}")  # 12.3, and never 12.299999999999999
+
+    def _moved(self, _: object) -> None:
+        if self._films:
+            self.time = self._at(self.slider.value)
+            self._draw()
+
+    def _draw(self) -> None:
+        frames = [film.frame(self.time) for film in self._films]
+        for image, frame in zip(self.images, frames, strict=True):
+            image.value = frame
+        self.clock.value = f"{self.time:,g} s"
+
+
+def timeline_height(trace: Trace) -> float:
+    """Points. With a few workers, all three pictures and the buttons fit on a laptop's screen."""
+    return min(300, max(120, 12 * trace.workers * (trace.cores + 1)))
+
+
+def _round_step(seconds: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that is no more than `seconds`.
+
+    >>> _round_step(0.43), _round_step(70)
+    (0.2, 50.0)
+    """
+    power = 10.0 ** math.floor(math.log10(seconds or 1))
+    return next((digit * power for digit in (5, 2) if digit * power <= seconds), power)
