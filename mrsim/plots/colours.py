@@ -30,6 +30,8 @@ DOWN = "#dfe2e6"  # the master has given it up
 SLOW = "#8a5a00"
 SLOWED = "#fdeec8"
 PATH = "#4b1d91"
+TRACED = "#e6dbfb"
+HEAT = ("#e9e3f5", "#c5b6e6", "#9a80d1", "#6c48b0", "#35126e")  # from idle to full
 BACKUP = "#8f63e0"
 RETURN = "#00704f"
 

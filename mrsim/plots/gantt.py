@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
 
 from mrsim.model.arguments import instance
 from mrsim.model.trace import Trace
@@ -28,6 +27,7 @@ from mrsim.plots.sheet import (
     corners,
     heading,
     name_axis,
+    round_numbers,
     size_of,
     time_axis,
 )
@@ -172,14 +172,11 @@ def _name_rows(ax: Axes, lanes: Lanes, traces: list[Trace]) -> None:
                 note = fitting([f"{slow[worker]} slower", slow[worker], "slow"], 58, 8)
                 labels.append(Label(-5 * point, worker + lift, note, 8, SLOW, "right"))
     else:
-        locator = MaxNLocator(max(1, int(lanes.workers * lanes.row / 28)), steps=[1, 2, 5, 10])
-        ticks = {int(tick) for tick in locator.tick_values(0, lanes.workers)}
         names = ["worker (maps)", "worker (reduces)"] if lanes.split else ["worker"]
         for block, name in zip(lanes.blocks, names, strict=True):
             labels += [
                 Label(-5 * point, block + tick, f"{tick:,}", TEXT, INK, "right")
-                for tick in sorted(ticks)
-                if tick < lanes.workers
+                for tick in round_numbers(lanes.workers, lanes.workers * lanes.row)
             ]
             upright: dict[str, Any] = {"rotation": 90, "ha": "center", "va": "center"}
             ax.text(-50 * point, block + lanes.workers / 2, name, size=TEXT, c=MUTED, **upright)

@@ -5,13 +5,13 @@ Labels are drawn as typed: `$x^` is never taken for mathematics.
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PathCollection
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox, IdentityTransform
@@ -20,7 +20,9 @@ from mrsim.plots.colours import INK
 
 Align = Literal["left", "center", "right"]
 
-FONT = "DejaVu Sans"  # it comes with matplotlib, so a picture is the same on every machine
+# DejaVu comes with matplotlib. The others lend the Chinese, Japanese or Korean that it lacks.
+_SPARE_FONTS = {"Arial Unicode MS", "Malgun Gothic", "Microsoft YaHei", "Noto Sans CJK JP"}
+FONT: Any = ["DejaVu Sans", *sorted(_SPARE_FONTS.intersection(fontManager.get_font_names()))]
 TEXT = 10  # sizes are in points
 HEADING = 12
 _MIDDLE = 0.35  # of a line of text, in font sizes above the baseline
@@ -86,7 +88,7 @@ def shortened(text: str, room: float, size: float, *, bold: bool = False) -> str
 def _glyph(letter: str, bold: bool) -> tuple[Path, float]:
     """A letter's outline and width at size 1."""
     scale = text_to_path.FONT_SCALE
-    font = FontProperties(family=[FONT], weight="bold" if bold else "normal", size=scale)
+    font = FontProperties(family=FONT, weight="bold" if bold else "normal", size=scale)
     points, codes = text_to_path.get_text_path(font, letter)
     pair, single = (
         text_to_path.get_text_width_height_descent(text, font, False)[0]

@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 
 from mrsim.model.arguments import instance
 from mrsim.model.trace import Trace
-from mrsim.model.units import format_seconds
-from mrsim.plots.colours import INK, MUTED, PAPER, RULE
+from mrsim.model.units import format_seconds, format_size
+from mrsim.plots.colours import DOWN, INK, MUTED, PAPER, RULE
 from mrsim.plots.legend import Entry, add_legend
 from mrsim.plots.lettering import FONT, HEADING, TEXT, Label, fitting, shortened, width_of
 from mrsim.plots.picture import Picture
@@ -150,6 +150,22 @@ def time_axis(ax: Axes, trace: Trace, end: float) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(max(2, int(size_of(ax)[0] / 70)), steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     name_axis(ax, "simulated time (s)" if trace.engine == "simulated" else "real time (s)")
+
+
+def size_axis(ax: Axes, least: float, most: float, *, per: str = "") -> None:
+    """A y axis in bytes, or with `per="/s"` in bytes a second."""
+    ax.set_ylim(least * 1.05, max(most, -least / 4) * 1.05 or 1)
+    bins = max(2, int(size_of(ax)[1] / 19))
+    ax.yaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=True))
+    ax.yaxis.set_major_formatter(lambda size, _: f"{format_size(size)}{per}" if size else "0")
+    ax.grid(axis="y", color=DOWN, linewidth=0.6, alpha=1)
+    ax.set_axisbelow(True)
+
+
+def round_numbers(count: int, length: float) -> list[int]:
+    """A few of the numbers below `count`, to name things that are spread over `length` points."""
+    locator = MaxNLocator(max(1, int(length / 26)), steps=[1, 2, 5, 10], integer=True)
+    return [int(number) for number in locator.tick_values(0, count) if 0 <= number < count]
 
 
 def name_axis(ax: Axes, name: str) -> None:
