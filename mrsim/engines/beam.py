@@ -13,6 +13,7 @@ from __future__ import annotations
 import logging
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -105,9 +106,18 @@ def _beam() -> Any:
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)  # on import it warns that BigQuery's client is missing
     try:
-        return require("apache_beam", extra="beam", package="apache-beam")
+        beam = require("apache_beam", extra="beam", packages="apache-beam pandas")
     finally:
         logging.disable(level)
+
+    # In a notebook, the first step of any pipeline makes Beam load its interactive tools, which
+    # warn of missing packages and fetch scripts from the web. Leave them to those who import them.
+    def relabel_if_interactive(*arguments: Any) -> None:
+        if "apache_beam.runners.interactive.interactive_environment" in sys.modules:
+            beam.utils.interactive_utils.alter_label_if_ipython(*arguments)
+
+    beam.pipeline.alter_label_if_ipython = relabel_if_interactive
+    return beam
 
 
 def _in_memory_runner() -> Any:

@@ -74,7 +74,7 @@ def run_on_dask(
 
 
 def _distributed() -> Any:
-    return require("distributed", extra="dask", package="dask[distributed]")
+    return require("distributed", extra="dask", packages='"dask[distributed]"')
 
 
 @contextmanager

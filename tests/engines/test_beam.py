@@ -191,5 +191,5 @@ for function in (run_on_beam, beam_transform):
 """
     first, second = python(tmp_path, script).splitlines()
     assert first == second
-    assert first.startswith('Beam is not installed. Run pip install "apache-beam"')
+    assert first.startswith("Beam is not installed. Run pip install apache-beam pandas")
     assert 'pip install ".[beam]"' in first

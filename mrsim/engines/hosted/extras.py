@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 
-def require(module: str, *, extra: str, package: str) -> Any:
+def require(module: str, *, extra: str, packages: str) -> Any:
     """The module, or an ImportError that says how to install it."""
     try:
         return import_module(module)
@@ -12,7 +12,7 @@ def require(module: str, *, extra: str, package: str) -> Any:
         if error.name not in (module, extra):
             raise
         raise ImportError(
-            f'{extra.title()} is not installed. Run pip install "{package}" or, in a clone of '
+            f'{extra.title()} is not installed. Run pip install {packages} or, in a clone of '
             f'mrsim, pip install ".[{extra}]". In a notebook, write %pip for pip, and then '
             "restart the kernel."
         ) from None
