@@ -233,7 +233,7 @@ class Driver:
         if returning or any(live.phase != "wait" for live in at_work(up)):
             self._last_stir = engine.now
         if engine.now - self._last_stir > self.patience:
-            self._blame_master(self._stall())
+            self._blame_master(f"{self._stall()}.\n{self.referee.stall_advice(self.committed)}")
         elif self._pings == MOST_PINGS:
             self.fail(f"the job outlasted {MOST_PINGS:,} pings: set a longer Policy(heartbeat=)")
         engine.call_later(self.heartbeat, self._ping)

@@ -1,19 +1,26 @@
-"""The rules that any master must keep. A student's master plays by them as the built-in does."""
+"""The rules that any master must keep. A student's master plays by them as the built-in does.
 
+Each message says what the master did, why that cannot be, and on a new line what to do instead.
+"""
+
+import linecache
 import traceback
 from collections import Counter, deque
-from collections.abc import Container, Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from numbers import Real
+from types import FrameType, GeneratorType
 from typing import Any
 
-from mrsim.engines.state import Worker
+from mrsim.engines.state import Live, Worker
 from mrsim.master.messages import (
     Abort,
     Command,
     Commit,
     Done,
     Event,
+    Failed,
     GiveUp,
+    Joined,
     Pings,
     Reduce,
     Setup,
@@ -25,6 +32,8 @@ from mrsim.model.units import format_seconds
 from mrsim.tasks.failure import source_lines, students_frames
 
 SPARE_ATTEMPTS = 50  # at one task, beyond those that failures and faults account for
+
+Place = tuple[FrameType, int]  # where a master stood when it yielded a command
 
 
 class Foul(Exception):
@@ -39,29 +48,59 @@ class Referee:
         self._master: Any = None
         self._tasks = {*setup.maps, *setup.reduces}
         self._starts: Counter[Task] = Counter()
-        self._most_starts = SPARE_ATTEMPTS + setup.policy.max_attempts + 2 * faults
+        self._commits: Counter[Task] = Counter()
+        self._give_ups: Counter[int] = Counter()
+        self._joins = 0
+        self._errors: dict[Task, str] = {}
+        self._most_repeats = SPARE_ATTEMPTS + setup.policy.max_attempts + 2 * faults
         self._most_commands = 1000 + 10 * (len(self._tasks) + len(workers))
         self._recent: deque[tuple[float, Event, list[Any]]] = deque(maxlen=8)
+        self._places: dict[int, Place] = {}  # of the latest commands, by their id
 
     def ask(self, event: Event, now: float) -> list[Any]:
         """The master's answer to `event`. Each command must still pass `check` in its turn."""
         commands: list[Any] = []
         self._recent.append((now, event, commands))
+        self._places.clear()
+        if isinstance(event, Failed):
+            self._errors[event.task] = event.error
+        elif isinstance(event, Joined):
+            self._joins += len(event.workers)
         try:
             if self._master is None:
                 self._master = self._class(self._setup)
-            answer = self._master.handle(event, now)
-            if answer is not None:
-                listed = answer if isinstance(answer, Iterable) else [answer]
-                commands += islice(listed, self._most_commands)
+            self._collect(self._master.handle(event, now), commands)
+        except Foul:
+            raise
         except (Exception, SystemExit) as error:
-            lines = source_lines(students_frames(traceback.walk_tb(error.__traceback__)))
+            lines = [*source_lines(students_frames(traceback.walk_tb(error.__traceback__)))]
+            if not lines and isinstance(error, TypeError):
+                lines = ["A master has __init__(self, setup) and handle(self, event, now)."]
             raise Foul("\n".join([f"it raised {type(error).__name__}: {error}", *lines])) from error
-        if len(commands) == self._most_commands:
-            raise Foul(f"it gave commands without end, the last of them {brief(commands[-1])}")
         if not commands and isinstance(event, Pings):
             self._recent.pop()  # quiet pings would crowd out the events that matter
         return commands
+
+    def _collect(self, answer: Any, commands: list[Any]) -> None:
+        if answer is None:
+            return
+        items = iter(answer if isinstance(answer, Iterable) else [answer])
+        while len(commands) < self._most_commands:
+            try:
+                commands.append(command := next(items))
+            except StopIteration as end:
+                if end.value:  # Python would drop it without a word
+                    raise Foul(
+                        f"it ended with return {_spoken(end.value)}, which nobody receives.\n"
+                        "A handle that yields some commands must yield them all."
+                    ) from None
+                return
+            if type(items) is GeneratorType:
+                self._places[id(command)] = _innermost(items)
+        raise Foul(
+            f"it gave commands without end, the last of them {_spoken(commands[-1])}.\n"
+            "Nothing happens until handle returns, so it must not wait in a loop."
+        )
 
     def excuse(self, task: Task) -> None:
         """An attempt found a record to skip. That is progress, not a loop."""
@@ -69,55 +108,182 @@ class Referee:
 
     def check(self, command: Any, committed: Container[Task]) -> None:
         if not isinstance(command, Command):
-            raise Foul(f"it gave {brief(command)}, which is not a command of mrsim.protocol")
-        if broken := self._broken_rule(command, committed):
-            raise Foul(f"it ordered {command}, but {broken}")
+            broken = f"it gave {_spoken(command)}, which is not a command.\n{_instead_of(command)}"
+        elif why := self._broken_rule(command, committed):
+            broken = f"it ordered {_spoken(command)}, but {why}"
+        else:
+            return
+        place = self._places.get(id(command))
+        for file, number, function in students_frames([place] if place else []):
+            if source := linecache.getline(file, number).strip():
+                broken += f"\n  The line, in {function}: {source}"
+        raise Foul(broken)
 
     def _broken_rule(self, command: Command, committed: Container[Task]) -> str | None:
         if isinstance(command, Abort):
             return None
         if isinstance(command, Done):
-            final = self._setup.reduces or self._setup.maps
-            if missing := [task for task in final if task not in committed]:
-                return f"the job is not over: {missing[0]} has no committed output"
-            return None if isinstance(command.counters, Mapping) else "counters must be a dict"
+            return self._broken_by_done(command.counters, committed)
         if not isinstance(command.worker, int) or not 0 <= command.worker < len(self._workers):
-            return f"there is no worker {command.worker!r}"
+            return (
+                f"there is no worker {brief(command.worker)}.\nA worker is one of the numbers "
+                "that a Joined event brought, and it comes after the task."
+            )
+        worker = self._workers[command.worker]
         if isinstance(command, GiveUp):
-            return None
-        task, worker = command.task, self._workers[command.worker]
+            return self._broken_by_give_up(worker)
+        task = command.task
         if not isinstance(task, Task) or task not in self._tasks:
-            return f"{task!r} is not one of setup.maps or setup.reduces"
+            return f"{brief(task)} is not a task.\nTake tasks from setup.maps and setup.reduces."
         if isinstance(command, Start):
             return self._broken_by_start(task, worker)
         if isinstance(command, Commit):
-            if not worker.trusted:
-                return (
-                    f"it has given worker {worker.number} up, so that worker's reports are stale "
-                    "and its disk will be wiped"
-                )
-            if task not in worker.finished:
-                return f"{task} has not finished on worker {worker.number} since that worker joined"
+            return self._broken_by_commit(task, worker)
         if isinstance(command, Reduce) and (task.kind != "reduce" or task not in worker.running):
-            return f"{task} is not a reduce that is running on worker {worker.number}"
+            return (
+                f"{task} is not a reduce that is running on worker {worker.number}.\n"
+                "Start it first, and say Reduce when its Copied event counts every region."
+            )
         return None
+
+    def _broken_by_done(self, counters: Any, committed: Container[Task]) -> str | None:
+        final = self._setup.reduces or self._setup.maps
+        if missing := [task for task in final if task not in committed]:
+            return (
+                f"the job is not over: {missing[0]} has no committed output.\n"
+                f"Say Done only after a Commit for every {missing[0].kind} task."
+            )
+        if isinstance(counters, Mapping) and all(
+            isinstance(name, str) and isinstance(n, Real) for name, n in counters.items()
+        ):
+            return None
+        return (
+            f"its counters are {brief(counters)}, not a dict of names and numbers.\n"
+            "Add up the counters of the Finished events, one for each task."
+        )
+
+    def _broken_by_give_up(self, worker: Worker) -> str | None:
+        self._give_ups[worker.number] += worker.trusted
+        if self._give_ups[worker.number] <= self._most_repeats:
+            return None
+        return (
+            f"it has given worker {worker.number} up {self._most_repeats} times: an endless loop."
+            "\nGive up only on a worker that has answered no ping for setup.policy.timeout "
+            "seconds, counted afresh when it joins."
+        )
 
     def _broken_by_start(self, task: Task, worker: Worker) -> str | None:
         if not worker.trusted:
-            return f"worker {worker.number} was given up for dead, or has not joined"
+            return (
+                f"worker {worker.number} was given up for dead, or has not joined.\n"
+                "Use a worker only between its Joined event and your GiveUp."
+            )
         if task in worker.running:
-            return f"{task} is already running there"
+            return (
+                f"{task} is already running there.\n"
+                "Note a task as in progress when you start it, and start only idle tasks."
+            )
         busy = [other for other in worker.running if other.kind == task.kind]
         if len(busy) >= self._setup.slots[task.kind]:
-            return f"worker {worker.number} has no free {task.kind} slot: it runs {busy[0]}"
+            return (
+                f"worker {worker.number} has no free {task.kind} slot: it runs {busy[0]}.\n"
+                f'A worker runs setup.slots["{task.kind}"] of them at once. Finished, Failed, '
+                "Kill and Joined each free a slot."
+            )
         self._starts[task] += 1
-        if self._starts[task] > self._most_starts:
-            return f"it has started {task} {self._most_starts} times: an endless loop of retries"
-        return None
+        if self._starts[task] <= self._most_repeats:
+            return None
+        cure = "Start a task again only if its attempt failed, or its worker was lost."
+        if task in self._errors:
+            cure = (
+                "Say Abort(event.error) once a task has Failed setup.policy.max_attempts times. "
+                f"Here {self._errors[task].splitlines()[0]}."
+            )
+        return (
+            f"it has started {task} {self._most_repeats} times: an endless loop of retries.\n{cure}"
+        )
+
+    def _broken_by_commit(self, task: Task, worker: Worker) -> str | None:
+        if not worker.trusted:
+            return (
+                f"it has given worker {worker.number} up, so that worker's reports are stale and "
+                "its disk will be wiped.\nIgnore a report unless you believe that this task is "
+                "running on this worker."
+            )
+        if task not in worker.finished:
+            return (
+                f"{task} has not finished on worker {worker.number} since that worker joined.\n"
+                "Commit in answer to Finished. A worker that joins again has an empty disk."
+            )
+        self._commits[task] += 1
+        if self._commits[task] <= self._most_repeats:
+            return None
+        return (
+            f"it has committed {task} {self._most_repeats} times: an endless loop.\n"
+            "Commit an attempt once, in answer to its Finished event."
+        )
+
+    def stall_advice(self, committed: Mapping[Task, Live]) -> str:
+        """The likeliest cause of a stall, from what the master was told and what it ordered."""
+        return next(self._oversights(committed))
+
+    def _oversights(self, committed: Mapping[Task, Live]) -> Iterator[str]:
+        trusted = [worker for worker in self._workers if worker.trusted]
+        for worker in trusted:
+            if worker.state != "up" and (worker.running or worker.finished):
+                yield (
+                    f"Worker {worker.number} has stopped answering pings, and was never given up. "
+                    "After setup.policy.timeout seconds of silence, say GiveUp and redo its work."
+                )
+        for worker in trusted:
+            for task in worker.finished:
+                if task not in committed or committed[task].record.outcome == "lost":
+                    yield (
+                        f"{task} finished on worker {worker.number}, but that attempt was never "
+                        "committed. Only Commit tells reducers where a map's output now is, and "
+                        "makes a reduce's output count."
+                    )
+        for worker in trusted:
+            if any(live.reported == len(self._setup.maps) for live in worker.running.values()):
+                yield "Say Reduce in answer to a Copied event whose regions is len(setup.maps)."
+        if all(task in committed for task in self._setup.reduces or self._setup.maps):
+            yield "End with Done(counters)."
+        for task, error in self._errors.items():
+            if task not in committed:
+                yield f"Start a task again after Failed, or Abort. Here {error.splitlines()[0]}."
+        if self._joins > len(self._workers) or any(self._give_ups.values()):
+            yield (
+                "When a worker is given up or joins again, its running tasks and its finished "
+                "maps are lost, and must be started again (paper, section 3.3)."
+            )
+        yield "After every event, start each idle task that has a free slot."
 
     def last_events(self) -> str:
         lines = ["The last events, each with the master's answer:"]
         for time, event, commands in self._recent:
-            answer = ", ".join(map(brief, commands[:4])) + (", ..." if len(commands) > 4 else "")
-            lines.append(f"  {format_seconds(time):>9}  {brief(event)} -> {answer or 'nothing'}")
+            answer = ", ".join(map(_spoken, commands[:4])) + (", ..." if len(commands) > 4 else "")
+            lines.append(f"  {format_seconds(time):>7}  {_spoken(event)} -> {answer or 'nothing'}")
         return "\n".join(lines)
+
+
+def _innermost(generator: Any) -> Place:
+    while type(generator.gi_yieldfrom) is GeneratorType:
+        generator = generator.gi_yieldfrom
+    return generator.gi_frame, generator.gi_frame.f_lineno
+
+
+def _spoken(message: Any) -> str:
+    """An event, a command or whatever a master gave for one, in few words and with no address."""
+    if isinstance(message, Pings):
+        return f"Pings(answered={brief(sorted(message.answered))})"
+    if isinstance(message, GeneratorType):
+        return f"the generator {message.__name__}()"
+    if isinstance(message, type):
+        return f"the class {message.__name__}"
+    return brief(message).replace("(task=", "(").replace(", backup=False", "")
+
+
+def _instead_of(wrong: Any) -> str:
+    if isinstance(wrong, GeneratorType | list):
+        return "To pass several commands on, write yield from."
+    return "Yield a command of mrsim.protocol with its arguments, such as Start(task, worker)."

@@ -142,16 +142,16 @@ class Master:
         early = len(table.completed["map"]) < setup.policy.slowstart * len(setup.maps)
         for kind in ("map",) if early else ("map", "reduce"):
             while table.idle[kind] and table.free[kind]:
-                yield self._start(
-                    *self.place(table.idle[kind].keys(), table.free[kind].keys()), now
-                )
+                yield self._start(table.idle[kind].keys(), table.free[kind].keys(), now)
 
     def _launch_backups(self, pings: Pings, now: float) -> Iterator[Command]:
         """Rule 5. A cap of a tenth of the workers keeps the extra work small."""
         table, slow = self._table, self._lookout.slow_workers
-        tasks = list(self.back_up(pings.progress, now))
+        tasks = list(self.back_up(pings.progress, now) or ())
         if not tasks:
             return
+        if not all(isinstance(task, Task) for task in tasks):
+            raise TypeError(f"back_up must return tasks, without their workers, not {tasks[:3]}")
         running = sum(len(workers) - 1 for workers in table.in_progress.values())
         room = max(2, len(self._last_heard) // 10) - running
         for task in tasks:
@@ -165,9 +165,16 @@ class Master:
             ]
             if busy and fit:
                 room -= 1
-                yield self._start(*self.place([task], fit), now, backup=True)
+                yield self._start([task], fit, now, backup=True)
 
-    def _start(self, task: Task, worker: int, now: float, *, backup: bool = False) -> Start:
+    def _start(
+        self, tasks: Collection[Task], workers: Collection[int], now: float, *, backup: bool = False
+    ) -> Start:
+        match choice := self.place(tasks, workers):
+            case (Task() as task, worker) if task in tasks and worker in workers:
+                pass
+            case _:
+                raise ValueError(f"place must return one of tasks and one of workers, not {choice}")
         self._table.start(task, worker)
         self._lookout.started(task, worker, now)
         return Start(task, worker, backup=backup)

@@ -50,7 +50,9 @@ def _affordable(bench: Bench, job: Job, sample: Sample) -> Sample:
         cpu, wall = time.process_time() - cpu, time.monotonic() - wall
         least = least or (cpu, wall)  # what a run costs, however few the records
         slow = cpu - least[0] > MOST_CPU_SECONDS or wall - least[1] > MOST_SECONDS
-        if slow or (isinstance(pairs, list) and len(pairs) > MOST_PAIRS):
+        if slow:
+            return sample.thinned(count // 2)
+        if isinstance(pairs, list) and len(pairs) > MOST_PAIRS:
             break
         count *= 2
     return part

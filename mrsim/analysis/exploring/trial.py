@@ -1,5 +1,6 @@
 """Running a master through one schedule, and saying in words what it got wrong."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -51,7 +52,9 @@ class Trials:
             result = simulation.run()
         except JobFailed as failure:  # the schedule is fair, so no fault can justify this
             aborted = "" if failure.rule else "the job could have finished, but was aborted: "
-            return Breakage(schedule, simulation.trace, f"{aborted}{failure}")
+            # A cell has another number in every run of a notebook.
+            problem = re.sub(r"Cell In\[\d+\]", "Its cell", f"{aborted}{failure}")
+            return Breakage(schedule, simulation.trace, problem)
         if wrong := wrong_output(result, expected):
             return Breakage(schedule, result.trace, f"{wrong}\n{_hasty_reduce(simulation.driver)}")
         if wrong := wrong_counter(result, expected):
@@ -89,7 +92,7 @@ def _hasty_reduce(driver: Driver) -> str:
         if live.held.bit_count() < maps:
             return (
                 f"{live.task} on worker {live.worker.number} was told to Reduce when it held "
-                f"{live.held.bit_count()} of its {plural(maps, 'region')}, and not yet that of "
+                f"{live.held.bit_count()} of {plural(maps, 'region')}, and lacked that of "
                 f"map-{lowest(~live.held)}. Wait for a Copied event whose regions is "
                 "len(setup.maps)."
             )
