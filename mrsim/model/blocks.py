@@ -7,6 +7,7 @@ never needs the whole file in memory.
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import IO, Any
 
 from mrsim.model.pickling import CALLER, World
@@ -46,5 +47,4 @@ class StoredPairs:
             yield from read_blocks(file, 0, file.seek(0, io.SEEK_END), world)
 
     def __iter__(self) -> Iterator[Pair]:
-        for block in self.blocks():
-            yield from block
+        return chain.from_iterable(self.blocks())

@@ -13,7 +13,6 @@ from typing import Any
 from zlib import crc32
 
 from mrsim.model.errors import Misuse, brief
-from mrsim.model.sizes import all_ascii
 
 _CURES = {
     list: "use a tuple, as in tuple(key)",
@@ -95,7 +94,10 @@ def hash_partitions(keys: Collection[Any], reduce_tasks: int) -> list[int]:
     >>> hash_partitions([1, 1.0, True], 100) == hash_partitions([1], 100) * 3
     True
     """
-    checksums = map(crc32, map(str.encode if all_ascii(keys) else _spelling, keys))
+    try:
+        checksums = list(map(crc32, map(str.encode, keys)))  # the usual case: all are text
+    except (TypeError, UnicodeEncodeError):
+        checksums = list(map(crc32, map(_spelling, keys)))
     # A checksum is linear, so like keys share low bits. The multiplication spreads them.
     return [(checksum * 0x9E3779B1 >> 24) % reduce_tasks for checksum in checksums]
 

@@ -12,7 +12,7 @@ it changes with the version of Python, and grades depend on these figures.
 """
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import Enum
 from typing import Any
 
@@ -66,9 +66,12 @@ def total_size(values: Collection[Any], within: tuple[int, ...] = ()) -> int:
     return sum([size_of(value, within) for value in values])
 
 
-def all_ascii(values: Collection[Any]) -> bool:
-    """Whether all `values` are ASCII text, the common case that needs no Python loop."""
-    return set(map(type, values)) == {str} and "".join(values).isascii()
+def sizes_of(values: Collection[Any]) -> Iterable[int]:
+    """The size of each of `values`, with no Python loop where all are ASCII text."""
+    try:
+        return map(len if "".join(values).isascii() else size_of, values)
+    except TypeError:
+        return map(size_of, values)
 
 
 def _utf8_length(text: str) -> int:

@@ -123,11 +123,17 @@ class TaskAttempt:
         size = 0
         for pair in pairs:
             key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-            if type(key) is not str:
+            if type(key) is str and key.isascii():
+                size += len(key)
+            else:
                 key = checked(key)
-            value = captured(value)
+                size += size_of(key)
+            if type(value) is str and value.isascii():
+                size += len(value)
+            else:
+                value = captured(value)
+                size += size_of(value)
             block.append((key, value))
-            size += size_of(key) + size_of(value)
             if size + len(block) >= BLOCK_BYTES:
                 self._write_block(block, size)
                 block, size = [], 0

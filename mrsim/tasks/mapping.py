@@ -7,18 +7,28 @@ early is spilled, and the spills are merged at the end.
 
 from collections.abc import Iterable, Iterator
 from numbers import Integral
+from types import GeneratorType
 from typing import IO, Any
 
 from mrsim.model import limits
 from mrsim.model.blocks import Pair
 from mrsim.model.errors import Misuse, brief
+from mrsim.model.job import Function
 from mrsim.model.keys import checked, hash_partitions, in_order
 from mrsim.model.sizes import size_of
 from mrsim.model.split import Split
 from mrsim.tasks.attempt import NO_RECORD, TaskAttempt, drained
-from mrsim.tasks.pairs import as_pair, captured, mapped, reduced
+from mrsim.tasks.pairs import as_pair, captured, mapped, reduced, returned_instead_of_yielding
 from mrsim.tasks.report import Desk, Extent, Orders
-from mrsim.tasks.runs import KEY_OVERHEAD, PAIR_OVERHEAD, Run, merge_into, write_run
+from mrsim.tasks.runs import (
+    KEY_OVERHEAD,
+    PAIR_OVERHEAD,
+    Run,
+    block_length,
+    cut,
+    merge_into,
+    write_run,
+)
 from mrsim.tasks.shipping import Shipment
 
 Groups = dict[Any, list[Any]]
@@ -30,6 +40,7 @@ class MapAttempt(TaskAttempt):
     def __init__(self, shipment: Shipment, orders: Orders, desk: Desk, split: Split) -> None:
         super().__init__(shipment, orders, desk)
         self.split = split
+        self._alike = False  # whether all values in the buffer are one and the same
 
     def locate(self, key: Any, position: int) -> str:
         if self.role == "mapper":
@@ -68,28 +79,30 @@ class MapAttempt(TaskAttempt):
         This loop runs once for every pair, so the usual case calls no Python function.
         """
         groups: Groups = {}
-        find, room = groups.get, self.orders.memory
+        room, changes = self.orders.memory, 0
         repeated, cost = NO_RECORD, 0  # a value that cannot change, such as 1, is sized only once
         for pair in pairs:
             try:
-                key, value = pair if type(pair) is tuple else as_pair(pair)
-                values = find(key)
+                key, value = pair
+                values = groups.get(key)
             except (TypeError, ValueError):
                 checked(as_pair(pair)[0])  # one of these two says what is wrong
                 raise
-            if value is not repeated:
-                kept = captured(value)
-                repeated = value if kept is value else NO_RECORD
-                value, cost = kept, size_of(kept) + PAIR_OVERHEAD
-            if values is not None:
-                values.append(value)
-            elif type(key) is str:
-                groups[key] = [value]
-                room -= len(key) + KEY_OVERHEAD
-            else:
-                key = checked(key)
-                groups.setdefault(key, []).append(value)
-                room -= size_of(key) + KEY_OVERHEAD
+            if values is None or value is not repeated:
+                if type(pair) is not tuple:
+                    as_pair(pair)
+                if value is not repeated:
+                    kept = captured(value)
+                    repeated = value if kept is value else NO_RECORD
+                    value, cost, changes = kept, size_of(kept) + PAIR_OVERHEAD, changes + 1
+                if values is None and type(key) is str:
+                    values = groups[key] = []
+                    room -= len(key) + KEY_OVERHEAD
+                elif values is None:
+                    key = checked(key)
+                    values = groups.setdefault(key, [])
+                    room -= size_of(key) + KEY_OVERHEAD
+            values.append(value)
             room -= cost
             if room < 0:
                 break
@@ -98,6 +111,7 @@ class MapAttempt(TaskAttempt):
                 f"it gave a value of {cost:,} bytes, and the limit is {limits.RECORD_BYTES:,}: "
                 "yield it in pieces"
             )
+        self._alike = changes == 1
         return groups, self.orders.memory - room
 
     def _spill_and_merge(
@@ -125,39 +139,42 @@ class MapAttempt(TaskAttempt):
         combined = groups if self.job.combiner is None else self._combine(groups)
         partitions = self._partition(combined)
         self.role, self.function, self.record = *paused[:2], NO_RECORD
-        extents = tuple(
-            write_run(
-                file,
-                zip(keys, map(combined.__getitem__, keys), strict=True),
-                used / max(1, pairs),
-                self.world,
-            )
-            for keys in map(in_order, partitions)
-        )
+        length = block_length(used, pairs)
+        alike = self._alike and combined is groups
+        extents = []
+        for keys in map(in_order, partitions):
+            blocks = cut(keys, list(map(combined.__getitem__, keys)), length)
+            extents.append(write_run(file, blocks, self.world, alike=alike))
         groups.clear()
         self.record = paused[2]
-        return extents
+        return tuple(extents)
 
     def _combine(self, groups: Groups) -> Groups:
         """Section 4.3. The combiner must keep the key, as the partition depends on it."""
-        combiner, combined = self.fresh("combiner"), {}
-        for self.record in groups.items():
-            key, values = self.record
-            kept = []
-            for pair in drained(reduced(key, combiner(key, values))):
-                same, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-                if same is not key and checked(same) != key:
-                    raise _changed_key(f"changed the key {brief(key)} to {brief(same)}")
-                kept.append(value if type(value) is int else captured(value))
-            if kept:
-                combined[key] = kept
-        self.record = NO_RECORD
+        combiner = self.fresh("combiner")
+        combined: Groups = {}
+        for pair in self._call_combiner(combiner, groups):
+            key = self.record[0]
+            same, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
+            if same is not key and checked(same) != key:
+                raise _changed_key(f"changed the key {brief(key)} to {brief(same)}")
+            combined.setdefault(key, []).append(value if type(value) is int else captured(value))
         if hasattr(combiner, "finish"):
             for key, value in map(as_pair, drained(mapped(combiner.finish()))):
                 if checked(key) not in groups:
                     raise _changed_key(f"made up the key {brief(key)}")
                 combined.setdefault(checked(key), []).append(captured(value))
         return combined
+
+    def _call_combiner(self, combiner: Function, groups: Groups) -> Iterator[Any]:
+        for self.record in groups.items():
+            key, values = self.record
+            pairs: Any = combiner(key, values)
+            if type(pairs) is not GeneratorType:
+                pairs = reduced(key, pairs)
+            if (returned := (yield from pairs)) is not None:
+                raise returned_instead_of_yielding(returned)
+        self.record = NO_RECORD
 
     def _partition(self, groups: Groups) -> list[list[Any]]:
         """Section 4.1: the keys of each partition."""
@@ -176,12 +193,15 @@ class MapAttempt(TaskAttempt):
         partitioner, count = self.fresh("partitioner"), self.job.reduce_tasks
         for self.record in groups.items():
             number = partitioner(self.record[0], count)
-            if not isinstance(number, int | Integral) or not 0 <= int(number) < count:
+            if type(number) is int and 0 <= number < count:
+                yield number
+            elif isinstance(number, Integral) and 0 <= int(number) < count:
+                yield int(number)
+            else:
                 raise Misuse(
                     f"it returned {brief(number)}, but a partition is a whole number from 0 to "
                     f"{count - 1}: end with % reduce_tasks"
                 )
-            yield int(number)
 
 
 def _changed_key(how: str) -> Misuse:

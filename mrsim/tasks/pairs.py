@@ -55,6 +55,8 @@ def reduced(key: Any, returned: Any) -> Iterable[Any]:
         return returned
     if returned is None:
         return ()
+    if type(returned) in _UNCHANGING:  # the usual case, ahead of the slower tests
+        return [(key, returned)]
     if isinstance(returned, str | bytes) or not isinstance(returned, Iterable):
         return [(key, returned)]
     if isinstance(returned, list) and all(_carries(item, key) for item in returned):

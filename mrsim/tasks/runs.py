@@ -5,18 +5,20 @@ A key with many values goes on over several blocks, so that no block is large.
 """
 
 import heapq
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain, repeat, starmap
 from operator import mul
 from typing import IO, Any, NamedTuple
 
 from mrsim.model.blocks import BLOCK_BYTES, read_blocks, write_block
 from mrsim.model.keys import order
 from mrsim.model.pickling import World
-from mrsim.model.sizes import all_ascii, size_of, total_size
+from mrsim.model.sizes import size_of, sizes_of, total_size
 from mrsim.tasks.report import Extent
 
 Group = tuple[Any, list[Any]]
+Block = tuple[list[Any], list[list[Any]]]  # some keys, and the values of each
 
 MERGE_WIDTH = 64  # runs merged at once; each has one block in memory
 # What a buffer is charged beyond the data, for Python's own bookkeeping.
@@ -30,7 +32,13 @@ class Run(NamedTuple):
 
     def groups(self, world: World) -> Iterator[Group]:
         blocks = read_blocks(self.file, self.extent.start, self.extent.end, world)
-        return chain.from_iterable(zip(keys, lists, strict=True) for keys, lists in blocks)
+        return chain.from_iterable(starmap(_groups_in, blocks))
+
+
+def _groups_in(keys: list[Any], lists: Iterable[Any], *only_value: Any) -> Iterator[Group]:
+    if only_value:  # then `lists` holds only their lengths
+        lists = map(mul, repeat(list(only_value)), lists)
+    return zip(keys, lists, strict=True)
 
 
 def room_for(extents: Iterable[Extent]) -> int:
@@ -38,37 +46,61 @@ def room_for(extents: Iterable[Extent]) -> int:
     return sum(e.size + PAIR_OVERHEAD * e.pairs + KEY_OVERHEAD * e.keys for e in extents)
 
 
-def write_run(file: IO[bytes], groups: Iterable[Group], pair_bytes: float, world: World) -> Extent:
-    """Add a run to the end of `file`. `pair_bytes` is a guess that sets the length of blocks."""
+def write_run(
+    file: IO[bytes], blocks: Iterable[Block], world: World, *, alike: bool = False
+) -> Extent:
+    """Add a run to the end of `file`.
+
+    If the values are all `alike`, as the 1s of a word count are, it keeps one and their numbers.
+    """
     start, size, pairs, key_count = file.seek(0, 2), 0, 0, 0
-    for keys, lists in _blocks(groups, max(1, int(BLOCK_BYTES / max(pair_bytes, PAIR_OVERHEAD)))):
-        write_block(file, (keys, lists), world)
-        values = list(chain.from_iterable(lists))
-        key_sizes = map(len if all_ascii(keys) else size_of, keys)
-        size += total_size(values) + sum(map(mul, key_sizes, map(len, lists)))
-        pairs += len(values)
+    for keys, lists in blocks:
+        lengths = list(map(len, lists))
+        count = sum(lengths)
+        if alike:
+            write_block(file, (keys, lengths, lists[0][0]), world)
+            size += count * size_of(lists[0][0])
+        else:
+            write_block(file, (keys, lists), world)
+            size += total_size(list(chain.from_iterable(lists)))
+        size += sum(map(mul, sizes_of(keys), lengths))
+        pairs += count
         key_count += len(keys)
     return Extent(start, file.tell(), size, pairs, key_count)
 
 
-def _blocks(groups: Iterable[Group], length: int) -> Iterator[tuple[list[Any], list[list[Any]]]]:
-    """The groups, cut into blocks of about `length` values."""
-    keys: list[Any] = []
-    lists: list[list[Any]] = []
-    room = length
+def block_length(room: int, pairs: int) -> int:
+    """How many values go into a block, if so many pairs take so much room."""
+    return max(1, int(BLOCK_BYTES / max(room / max(1, pairs), PAIR_OVERHEAD)))
+
+
+def cut(keys: list[Any], lists: list[list[Any]], length: int) -> Iterator[Block]:
+    """Keys and their values, in blocks of at most `length` values.
+
+    >>> list(cut(["a", "b", "c"], [[1], [2], [3, 4, 5]], 2))
+    [(['a', 'b'], [[1], [2]]), (['c'], [[3, 4]]), (['c'], [[5]])]
+    """
+    before = list(accumulate(map(len, lists), initial=0))
+    first = 0
+    while first < len(keys):
+        beyond = bisect(before, before[first] + length) - 1
+        if beyond > first:
+            yield keys[first:beyond], lists[first:beyond]
+        else:
+            for start in range(0, len(lists[first]), length):
+                yield [keys[first]], [lists[first][start : start + length]]
+        first = max(beyond, first + 1)
+
+
+def _gathered(groups: Iterable[Group], length: int) -> Iterator[Block]:
+    """Groups that come one at a time, in blocks of about `length` values."""
+    keys, lists, room = [], [], length
     for key, values in groups:
-        if len(values) > length:
-            if keys:
-                yield keys, lists
-                keys, lists, room = [], [], length
-            for first in range(0, len(values), length):
-                yield [key], [values[first : first + length]]
-            continue
         keys.append(key)
         lists.append(values)
         room -= len(values)
         if room <= 0:
-            yield keys, lists
+            yield from cut(keys, lists, 2 * length)
             keys, lists, room = [], [], length
     if keys:
         yield keys, lists
@@ -90,5 +122,5 @@ def merge_into(
 ) -> Extent:
     """Add the merge of `runs` to the end of `file`, as one run."""
     extents = [run.extent for run in runs]
-    pair_bytes = room_for(extents) / max(1, sum(extent.pairs for extent in extents))
-    return write_run(file, merged(runs, scratch, world), pair_bytes, world)
+    length = block_length(room_for(extents), sum(extent.pairs for extent in extents))
+    return write_run(file, _gathered(merged(runs, scratch, world), length), world)
