@@ -26,14 +26,13 @@ FATES: dict[str, dict[str, Any]] = {
     "done again": {"facecolor": "none", "edgecolor": INK, "linewidth": 1.8},
     "backup": {"facecolor": "none", "edgecolor": INK, "linestyle": (0, (2, 1)), "linewidth": 1.5},
 }
-# A bar that is one pixel high has no room for a pattern or an outline.
+# A bar that is one pixel high has no room for an outline, and shows a pattern as dashes.
 THIN_FATES: dict[str, dict[str, Any]] = {
-    "lost": {"facecolor": TROUBLE},
-    "failed": {"facecolor": "#6b0a0e"},
-    "killed": {"facecolor": "#8d949e"},
-    "done again": {"facecolor": INK},
-    "backup": {"facecolor": BACKUP},
+    **{fate: FATES[fate] | {"linewidth": 0} for fate in ("lost", "failed", "killed")},
+    "done again": {"facecolor": "none", "edgecolor": INK, "hatch": "||||", "linewidth": 0},
+    "backup": {"facecolor": BACKUP, "edgecolor": PAPER, "hatch": "||", "linewidth": 0},
 }
+_FEW = 100
 
 
 class Bars:
@@ -106,6 +105,8 @@ class Bars:
         key: list[Entry] = [swatch(name, PHASE[name]) for name in PHASE if name in shown]
         for fate, style in (THIN_FATES if crowded else FATES).items():
             if boxes := self._fates[fate]:
+                if crowded and len(boxes) > _FEW:  # all of them would hide their neighbours
+                    boxes = [box for box in boxes if self.lanes.is_on_top(box[2])] or boxes
                 width = min(style.get("linewidth", 0), self.lanes.lane / 6)
                 add_boxes(ax, boxes, **style | {"linewidth": width}, zorder=3, gid=fate)
                 key.append(swatch(fate, **style))

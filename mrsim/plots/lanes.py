@@ -4,6 +4,7 @@ Worker w has the row from w - 0.5 to w + 0.5, with a lane for each of its slots.
 the lanes too thin to tell apart, all map lanes go in one block and all reduce lanes in a second.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -76,6 +77,11 @@ class Lanes:
         """The top and bottom of a worker's row, in each block."""
         tops = [block + worker - 0.5 for block in self.blocks]
         return [(top, top + self._visible(1)) for top in tops]
+
+    def is_on_top(self, top: float) -> bool:
+        """Whether the worker at this height is the last of those that share a row of pixels."""
+        row = math.floor(top + 0.5)
+        return int(row * self.row / PIXEL) != int((row + 1) * self.row / PIXEL)
 
     def _visible(self, tall: float) -> float:
         """At least a pixel, so that one straggler among 1,800 workers still shows."""

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
@@ -154,9 +155,11 @@ def time_axis(ax: Axes, trace: Trace, end: float) -> None:
 
 def size_axis(ax: Axes, least: float, most: float, *, per: str = "") -> None:
     """A y axis in bytes, or with `per="/s"` in bytes a second."""
-    ax.set_ylim(least * 1.05, max(most, -least / 4) * 1.05 or 1)
+    ax.set_ylim(least * 1.05, most * 1.05 or 1)
     bins = max(2, int(size_of(ax)[1] / 19))
     ax.yaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=True))
+    if not most:
+        ax.set_yticks([0])
     ax.yaxis.set_major_formatter(lambda size, _: f"{format_size(size)}{per}" if size else "0")
     ax.grid(axis="y", color=DOWN, linewidth=0.6, alpha=1)
     ax.set_axisbelow(True)
@@ -181,6 +184,10 @@ def corners(boxes: ArrayLike) -> Any:
 
 
 def add_boxes(ax: Axes, boxes: ArrayLike, **style: Any) -> PolyCollection:
-    collection = PolyCollection(corners(boxes), **{"linewidth": 0, "snap": True, **style})
+    polygons = corners(boxes)
+    collection = PolyCollection(polygons, **{"linewidth": 0, "snap": True, **style})
+    if "hatch" in style:  # the pattern is made anew for each path, so join them into one
+        joined = Path.make_compound_path_from_polys(polygons)
+        collection.set_verts_and_codes([joined.vertices], [joined.codes])  # type: ignore[list-item]
     ax.add_collection(collection, autolim=False)
     return collection

@@ -45,6 +45,7 @@ def partitions(result: Run, *, ax: Axes | None = None) -> Picture:
     pitch = width / np.ptp(ax.get_xlim())
     size_axis(ax, 0, max(sizes, default=0) * 1.14)
     ax.set_xticks(range(count) if pitch >= 20 else round_numbers(count, width / 2))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
     name_axis(ax, f"partition (one for each {kind} task)")
 
     half = 0.4 if pitch > 4 else max(0.5, 0.5 / pitch)  # a bar is at least a pixel wide

@@ -48,7 +48,8 @@ def rates(result: Run, *, step: float | None = None, ax: Axes | None = None) -> 
             panel.stairs(heights.clip(None, 0), edges, fill=True, facecolor=PAPER, **lost)
             panel.axhline(0, color=RULE, linewidth=0.8)
             key.append(swatch("lost work, taken back", **lost))
-        size_axis(panel, min(0, heights.min()), heights.max(), per="/s")
+        # Work of many steps is taken back in one, and must not flatten all the rest.
+        size_axis(panel, min(0, max(heights.min(), -heights.max())), heights.max(), per="/s")
         total = max(0, round(heights.sum() * step))
         heading(panel, kind.capitalize(), f"{format_size(total)} in all")
     return sheet.finish("rates", key + _share_clock(sheet.panels, trace))
@@ -111,7 +112,8 @@ def loads_of(trace: Trace) -> dict[str, NDArray[Any]]:
         )
         return np.asarray(np.maximum(*ways))
 
-    disk: NDArray[Any] = np.where(traffic.kind == KINDS.index("replica"), target, source)
+    written = traffic.kind == KINDS.index("replica")  # all else uses its source's disk
+    disk = np.asarray(np.where(written, target, source))
     loads = {
         "disk": traffic.load(traffic.size > 0, disk, trace.workers, step, _STEPS),
         "network": link(source, target, trace.workers),
