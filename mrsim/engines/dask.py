@@ -69,6 +69,8 @@ def run_on_dask(
     prints = "log" if client is None else "ignore"
     work = Work(job, policy, memory, text=output is not None, prints=prints, scratch=_scratch)
     with ledger, _local_cluster() if client is None else nullcontext(client) as connected:
+        if client is None:
+            ledger.ready = time.time()
         _compute(connected, work, ledger, job.name)
         return ledger.result()
 
@@ -115,10 +117,11 @@ def _compute(client: Client, work: Work, ledger: Ledger, name: str | None) -> No
     except _TaskFailed as failed:
         raise ledger.failure(failed.args[0]) from None
     except distributed.KilledWorker as killed:
+        task = f"{killed.task[0].partition('-')[0]}-{killed.task[1]}"
         raise ledger.failure(
-            f"Dask gave up on {killed.task[0].split('-')[0]}-{killed.task[1]}, since every worker "
-            "that ran it died. Look for os._exit(), a crash in a compiled library, or memory "
-            "running out; mrsim.run can show the record that does it."
+            f"Dask gave up on {task}, since worker after worker died while it had that task. "
+            "Look for os._exit(), a crash in a compiled library, or memory running out; "
+            "mrsim.run can show the record that does it."
         ) from None
     finally:
         bar.close()

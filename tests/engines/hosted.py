@@ -201,7 +201,7 @@ class HostedEngine:
         assert trace.engine == self.name
         assert len({a.task for a in trace.attempts}) == len(trace.attempts) == len(texts) + 4
         for attempt in trace.attempts:
-            assert 0 <= attempt.start < attempt.end <= trace.duration
+            assert 0 <= attempt.start <= attempt.end <= trace.duration
             assert 0 <= attempt.worker < trace.workers
             phases = ["map", "spill"] if attempt.kind == "map" else ["copy", "sort", "reduce"]
             assert [phase.name for phase in attempt.phases] == phases

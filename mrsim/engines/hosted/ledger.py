@@ -45,6 +45,7 @@ class Ledger:
         self.reduces = [f"reduce-{number}" for number in range(reduce_tasks)]
         self.receipts: dict[str, Receipt] = {}
         self.workers = 1  # at least; the receipts tell only of those that got a task
+        self.ready = self.began  # later, if the workers had to be started for this job
         self._trace = Trace(
             engine=engine,
             name=job.name,
@@ -141,6 +142,7 @@ class Ledger:
                 trace.flows += _flows(number, attempt, sources_of.get(attempt.task, {}))
         trace.rack_of, trace.failure = (0,) * max(self.workers, len(threads)), failure
         trace.duration = max([time.time() - zero, *(attempt.end for attempt in trace.attempts)])
+        trace.events[:0] = [Event(self.ready - self.began, "join", w) for w in range(trace.workers)]
         trace.events.sort(key=lambda event: event.time)
         trace.events.append(Event(trace.duration, "end", detail="failed" if failure else ""))
 
