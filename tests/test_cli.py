@@ -1,0 +1,89 @@
+"""The commands, as a user types them."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mrsim
+
+JOB = """
+from helper import words
+def mapper(name, text):
+    return [(word, 1) for word in words(text)]
+def reducer(word, counts):
+    return sum(counts)
+reduce_tasks = 1
+"""
+
+
+@pytest.fixture
+def command(tmp_path):
+    (tmp_path / "code").mkdir()
+    for name, text in {
+        "code/job.py": JOB,
+        "code/helper.py": "words = str.split",
+        "a.txt": "b a\nb",
+        "b.txt": "b",
+    }.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    environment = os.environ | {"PYTHONPATH": str(Path(mrsim.__file__).parent.parent)}
+
+    def call(line):
+        arguments = [sys.executable, "-m", "mrsim", *line.split()]
+        return subprocess.run(
+            arguments, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+
+    return call
+
+
+def test_demo(command, tmp_path):
+    printed = command("demo").stdout
+    assert "'the'" in printed
+    assert "finished map" in printed
+    assert "Both runs gave the same output" in printed
+    assert (tmp_path / "mrsim-demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_run_writes_parts_and_a_picture(command, tmp_path):
+    assert "  'b'  3\n  'a'  1\n" in command("run code/job.py *.txt --output out").stdout
+    assert (tmp_path / "out" / "part-00000").read_bytes() == b"a\t1\nb\t3\n"
+    assert (tmp_path / "mrsim-run.png").exists()
+
+
+def test_simulate_tells_what_a_crash_cost(command):
+    printed = command(
+        "simulate code/job.py a.txt b.txt --read lines --workers 2 --crash 0:1"
+    ).stdout
+    assert "with no crash; lost" in printed
+    assert "same output" in printed
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("run nothing.py a.txt", "no job file"),
+        ("run code/helper.py a.txt", "neither `job` nor `mapper`"),
+        ("run b.txt a.txt", "raised NameError"),
+        ("run code/job.py missing.txt", "missing.txt"),
+        ("run code/job.py a.txt --crash 1", "--crash 1:3"),
+    ],
+)
+def test_a_mistake_gives_a_message_and_no_traceback(command, line, words):
+    ended = command(line)
+    assert ended.returncode == 1
+    assert words in ended.stderr
+    assert "Traceback" not in ended.stderr
+
+
+def test_course_copies_no_solutions_and_never_overwrites(command, tmp_path):
+    command("course mine --no-lab")
+    first, second, *_ = sorted((tmp_path / "mine" / "notebooks").iterdir())
+    first.write_text("my work", encoding="utf-8")
+    second.unlink()
+    assert "Copied 1 notebook" in command("course mine --no-lab").stdout
+    assert (first.read_text(encoding="utf-8"), second.exists()) == ("my work", True)
+    assert {path.suffix for path in (tmp_path / "mine" / "exercises").iterdir()} == {".ipynb"}
