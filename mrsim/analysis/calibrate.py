@@ -1,17 +1,18 @@
 """`calibrate`: time a job on a sample, so that a simulation can predict `run` on all the data."""
 
-from collections import Counter
+import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
-from mrsim.analysis.prices import MeasuredCosts, Timing, copied, counted, fit_prices
+from mrsim.analysis.prices import MeasuredCosts, Prices, Timing, copied, counted, fit_prices
 from mrsim.engines.local.run import run, worker_count
 from mrsim.engines.simulated.processes import SimulatedProcesses
 from mrsim.engines.simulated.work import JobWork
-from mrsim.model.arguments import whole
+from mrsim.model.arguments import instance
 from mrsim.model.cluster import MEMORY
 from mrsim.model.errors import JobFailed
 from mrsim.model.faults import Fault
@@ -21,16 +22,30 @@ from mrsim.model.result import Result
 from mrsim.model.trace import Trace
 from mrsim.model.units import parse_size
 from mrsim.storage.inputs import sample_of
+from mrsim.storage.source import Source
 from mrsim.tasks.report import Orders, Report
+from mrsim.tasks.runs import room_for
 
-SHARES = (1, 0.25, 0.02, 1)  # of the sample, in each timed run
+# Runs of unlike size tell the price of a task from that of a key, and that from a pair's.
+SMALLER = (0.25, 0.02)  # shares of the sample
+_BUFFER = parse_size("memory", MEMORY)
 
 
 class Calibration:
-    """What one job costs on this machine."""
+    """What one job costs on this machine. The figures differ a little each time."""
 
-    def __init__(self, job: Job, workers: int, costs: MeasuredCosts) -> None:
-        self._job, self._workers, self._costs = job, workers, costs
+    def __init__(self, job: Job, workers: int, costs: MeasuredCosts, planning: float) -> None:
+        self._job, self._workers, self._costs, self._planning = job, workers, costs, planning
+
+    @property
+    def startup(self) -> float:
+        """Seconds until the worker processes are ready."""
+        return self._costs.startup
+
+    @property
+    def prices(self) -> dict[str, Prices]:
+        """Seconds for each thing that a phase counts, as in `prices["map"]["byte"]`."""
+        return {work: dict(prices) for work, prices in self._costs.prices.items()}
 
     def __repr__(self) -> str:
         return f"<Calibration of {self._job}>"
@@ -49,11 +64,16 @@ class Calibration:
 
         The job runs once in this process, to count its records, keys and bytes. It is not timed.
         """
+        workers = self._workers if workers is None else _processes(workers)
+        faults = list(faults) if isinstance(faults, Iterable) else [faults]
+        if any(getattr(fault, "resource", None) for fault in faults):
+            raise ValueError("`run` slows a process as a whole: leave resource= out to predict it")
+        work = JobWork(self._job, data, remember=True)
         return SimulatedProcesses(
-            JobWork(self._job, data, remember=True),
+            work,
             self._costs,
-            workers=self._workers if workers is None else _processes(workers),
-            planning=0,
+            workers=workers,
+            planning=self._planning * _bytes_to_pickle(data, work),
             faults=faults,
             policy=policy,
             master=master,
@@ -61,8 +81,12 @@ class Calibration:
         ).run()
 
 
-def calibrate(job: Job, sample: Any, *, workers: int | None = None) -> Calibration:
+def calibrate(
+    job: Job, sample: Any, *, workers: int | None = None, policy: Policy | None = None
+) -> Calibration:
     """Measure what `job` costs on this machine, from a few short runs on `sample`.
+
+    A tenth of the data is a good sample. A `policy` matters only if it skips bad records.
 
     >>> import mrsim
     >>> job = mrsim.Job(lambda key, n: [(n % 2, n)], lambda parity, numbers: sum(numbers))
@@ -72,52 +96,94 @@ def calibrate(job: Job, sample: Any, *, workers: int | None = None) -> Calibrati
     ([(0, 249500), (1, 250000)], 2)
     """
     workers, cores = _processes(workers), worker_count(None)
+    policy = Policy() if policy is None else policy
+    instance("policy", policy, Policy)
+    bench = _Bench(job, min(workers, cores), replace(policy, backups=False))
     sample = sample_of(sample, 1)
-    trials: list[Trial] = []
-    for share in SHARES:
-        with suppress(*[JobFailed] * (share < 1)):
-            trials.append(_try(job, sample_of(sample, share), min(workers, cores)))
-    prices = fit_prices(timing for trial in trials for timing in _timings(trial))
-    startup = median(trial.trace.attempts[0].start for trial in trials)
-    warm_up = prices["map"].pop("first")
-    return Calibration(job, workers, MeasuredCosts(cores, 1, startup, warm_up, prices))
+    trials = [whole := bench.trial(sample)]
+    for share in SMALLER:
+        with suppress(JobFailed):  # a join, say, may need all of its sample
+            trials.append(bench.trial(sample_of(sample, share)))
+    trials.append(replace(whole, trace=bench.time(sample)))
+    timings = [timing for trial in trials for timing in trial.timings()]
+    if room := max(room_for(report.regions) for report in whole.reports.values()):
+        cramped = bench.trial(sample, memory=max(1, room // 3))  # so that it has spills to merge
+        timings += [timing for timing in cramped.timings() if timing.work == "merge"]
+
+    prices = fit_prices(timings)
+    costs = MeasuredCosts(
+        cores=cores,
+        busy=whole.busy,
+        startup=median(max(0, t.trace.attempts[0].start - t.planning) for t in trials),
+        warm_up=prices["map"].pop("first", 0),
+        prices=prices,
+    )
+    return Calibration(job, workers, costs, whole.planning / (whole.pickled or float("inf")))
 
 
 def _processes(workers: int | None) -> int:
-    return whole("workers", worker_count(workers), least=1)
+    if (count := worker_count(workers)) == 0:
+        raise ValueError("workers=0 is for a debugger, and is not predicted: use workers=1 or more")
+    return count
 
 
-@dataclass
-class Trial:
+def _bytes_to_pickle(data: Any, work: JobWork) -> float:
+    """Pairs in memory are pickled before any worker starts. Files and results stay as they are."""
+    return 0 if isinstance(data, Source | Result) else sum(work.split_sizes)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One real run, with what each of its tasks counted."""
+
     trace: Trace
     reports: dict[str, Report]
+    pickled: float  # bytes of input
+    planning: float  # the seconds that they took
+    busy: float
+
+    def timings(self) -> Iterator[Timing]:
+        warm = set()
+        for attempt in self.trace.attempts:
+            first = attempt.worker not in warm
+            warm.add(attempt.worker)
+            if attempt.outcome != "completed":
+                continue
+            report, seconds = self.reports[attempt.task], defaultdict[str, float](float)
+            for phase in attempt.phases:
+                seconds[phase.name] += phase.end - phase.start
+            for name, spent in seconds.items():
+                if name == "copy":
+                    yield Timing(name, copied(self.trace.map_tasks, report.input_size), spent)
+                elif name not in ("start", "wait") and len(works := counted(name, report)) == 1:
+                    work, counts = works.popitem()
+                    yield Timing(
+                        work, counts | {"first": first} if work == "map" else counts, spent
+                    )
 
 
-def _try(job: Job, data: Any, workers: int) -> Trial:
-    trace = run(job, data, workers=workers, policy=Policy(backups=False)).trace
-    if not trace.map_tasks:
-        raise ValueError("the sample is empty, so there is nothing to time: pass some of the data")
-    work, orders = JobWork(job, data), Orders(memory=parse_size("memory", MEMORY), prints="ignore")
-    maps = {number: work.map(number, orders) for number in range(trace.map_tasks)}
-    reports = {f"map-{number}": product.report for number, product in maps.items()}
-    for number in range(trace.reduce_tasks):
-        reports[f"reduce-{number}"] = work.reduce(number, maps, 0, orders).report
-    return Trial(trace, reports)
+@dataclass(frozen=True)
+class _Bench:
+    job: Job
+    workers: int  # no more than there are cores, so that each has one to itself
+    policy: Policy
 
+    def time(self, data: Any, memory: int = _BUFFER) -> Trace:
+        return run(self.job, data, workers=self.workers, policy=self.policy, memory=memory).trace
 
-def _timings(trial: Trial) -> Iterator[Timing]:
-    warm = set()
-    for attempt in trial.trace.attempts:
-        seconds: Counter[str] = Counter()
-        for phase in attempt.phases:
-            seconds[phase.name] += phase.end - phase.start  # type: ignore[assignment]
-        report = trial.reports[attempt.task]
-        for name in ("map", "spill", "sort", "reduce"):
-            if name in seconds:
-                work, counts = counted(name, report)
-                if name == "map":
-                    counts["first"] = attempt.worker not in warm
-                    warm.add(attempt.worker)
-                yield Timing(work, counts, seconds[name])
-        if attempt.kind == "reduce":
-            yield Timing("copy", copied(trial.trace.map_tasks, report.input_size), seconds["copy"])
+    def trial(self, data: Any, *, memory: int = _BUFFER) -> _Trial:
+        """Time the job on real workers, then run it here as a prediction will, for its counts."""
+        trace = self.time(data, memory)
+        if not trace.map_tasks:
+            raise ValueError("the sample is empty, so there is nothing to time: pass some records")
+        start = time.perf_counter()
+        work = JobWork(self.job, data)
+        planned, computed = time.perf_counter(), time.process_time()
+        orders = Orders(memory=memory, skipping=self.policy.skip_bad_records)
+        maps = {number: work.map(number, orders) for number in range(trace.map_tasks)}
+        reports = {f"map-{number}": product.report for number, product in maps.items()}
+        for number in range(trace.reduce_tasks):
+            reports[f"reduce-{number}"] = work.reduce(number, maps, 0, orders).report
+        busy = (time.process_time() - computed) / (time.perf_counter() - planned)
+        pickled = _bytes_to_pickle(data, work)
+        return _Trial(trace, reports, pickled, planned - start if pickled else 0, min(1, busy))

@@ -27,18 +27,23 @@ class Timing(NamedTuple):
     seconds: float
 
 
-def counted(phase: str, report: Report) -> tuple[str, Counts]:
-    """The kind of work that `phase` is for this task, and the counts that its time depends on."""
+def counted(phase: str, report: Report) -> dict[str, Counts]:
+    """The kinds of work in one phase of a task, each with the counts that its time depends on."""
     counters = report.counters
     if phase in ("map", "spill"):
         keys = sum(region.keys for region in report.regions)
-        if phase == "map":
-            counts = {"byte": report.input_size}
-        else:
-            counts = {"pair": counters["map_output_records"], "key": keys}
-    else:
-        counts = {"pair": counters["reduce_input_records"], "key": counters["reduce_input_keys"]}
-    return phase, {"task": 1, **counts}
+        mapping = {"map": {"byte": report.input_size, "key": keys, "task": 1}}
+        spilling = {"spill": {"key": keys, "pair": counters["map_output_records"], "task": 1}}
+        if counters["spills"]:  # it spills as it maps, and merges the spills afterwards
+            merging = {"merge": {"key": keys, "pair": float(report.output_pairs)}}
+            return mapping | spilling if phase == "map" else merging
+        return mapping if phase == "map" else spilling
+    pairs = counters["reduce_input_records"]
+    regions: Counts = {"key": report.input_groups, "pair": pairs}
+    reducing = {"reduce": {"pair": pairs, "key": counters["reduce_input_keys"], "task": 1.0}}
+    if report.merged:  # it merges as it reduces
+        return reducing | {"merge": regions} if phase == "reduce" else {}
+    return reducing if phase == "reduce" else {"sort": regions | {"task": 1}}
 
 
 def copied(regions: int, size: float) -> Counts:
@@ -56,7 +61,7 @@ class MeasuredCosts:
     prices: Mapping[str, Prices]  # by kind of work
 
     def seconds(self, phase: str, report: Report) -> float:
-        return self._total(*counted(phase, report))
+        return sum(self._total(*work) for work in counted(phase, report).items())
 
     def copying(self, regions: int, size: float) -> float:
         return self._total("copy", copied(regions, size))
@@ -88,7 +93,7 @@ def _fit(timings: Sequence[Timing]) -> Prices:
     counts, seconds = counts * weights[:, None], seconds * weights
     best, least = dict.fromkeys(names, 0.0), float(seconds @ seconds)
     for size in range(1, len(names) + 1):
-        for chosen in combinations(reversed(range(len(names))), size):
+        for chosen in combinations(range(len(names)), size):
             prices = np.linalg.lstsq(counts[:, chosen], seconds, rcond=None)[0]
             error = float(np.sum((counts[:, chosen] @ prices - seconds) ** 2))
             if prices.min() >= 0 and error < least * 0.999:

@@ -35,8 +35,9 @@ class ReduceAttempt(TaskAttempt):
         extents = [region.extent for region in self.regions]
         report.input_size = sum(extent.size for extent in extents)
         monitor.enter("sort")
-        fits = room_for(extents) <= self.orders.memory
-        groups = self._sort_in_memory() if fits else self._merge_from_disk()
+        report.input_groups = sum(extent.keys for extent in extents)
+        report.merged = room_for(extents) > self.orders.memory
+        groups = self._merge_from_disk() if report.merged else self._sort_in_memory()
         monitor.enter("reduce")
         pairs = sum(extent.pairs for extent in extents)
         self.write_output(self.emitted(self.fresh("reducer"), [self._tallied(groups, pairs)]))

@@ -62,6 +62,8 @@ class Report:
     input_size: float = 0
     output_size: float = 0
     output_pairs: int = 0
+    input_groups: int = 0  # of a reduce: each key counts once for each region that holds it
+    merged: bool = False  # of a reduce: its regions outgrew memory, and were merged from disk
     top_key: str | None = None
     top_share: float = 0
     skipped: list[Failure] = field(default_factory=list)

@@ -52,9 +52,12 @@ class PacedMonitor(Monitor):
         return self._paced(records) if self._cells[SLOWDOWN] else records
 
     def _paced(self, records: Iterable[Any]) -> Iterator[Any]:
+        clock, due = time.perf_counter, 0.0
         for record in records:
             yield record
-            self.pace()
+            if clock() > due:  # to pace each short record would cost more than the record
+                self.pace()
+                due = clock() + _SHORTEST_NAP
 
     def pace(self) -> None:
         if not self._cells[SLOWDOWN]:
