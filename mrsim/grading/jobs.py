@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import mrsim
@@ -50,7 +51,7 @@ def expect_job(
         pairs: list[Pair] = plain(_pairs(output))
         return pairs if ordered else sorted(pairs, key=place)
 
-    def goes_wrong(part: list[Pair]) -> bool:
+    def goes_wrong(job: Job, part: list[Pair]) -> bool:
         try:
             return not same(tidy(reference(part)), tidy(mrsim.simulate(job, part)))
         except JobFailed:
@@ -65,8 +66,11 @@ def expect_job(
         raise Wrong(with_hint(f"The job failed: {story}", hint)) from None
     if not same(actual := tidy(result), expected):
         known = (h for h, wrong in (mistakes or {}).items() if same(actual, tidy(wrong(records))))
-        few = _fewest(records, goes_wrong) if shrink else records
-        example = _example(few, tidy(reference(few)), tidy(mrsim.simulate(job, few)))
+        few = records
+        for splits in (map_tasks, 2, 1) if shrink else ():  # a combiner's fault needs full splits
+            if goes_wrong(smaller := replace(job, map_tasks=splits), few):
+                job, few = smaller, _fewest(few, partial(goes_wrong, smaller))
+        example = _example(job, few, tidy(reference(few)), tidy(mrsim.simulate(job, few)))
         raise Wrong(with_hint(example, next(known, hint)))
     report = mrsim.check(job, records)
     message = f"The output is right in this run, but MapReduce does not promise it.\n{report}"
@@ -92,8 +96,9 @@ def _fewest(records: list[Pair], goes_wrong: Callable[[list[Pair]], bool]) -> li
     return records
 
 
-def _example(records: list[Pair], expected: list[Pair], actual: list[Pair]) -> str:
-    lines = ["The job's output is wrong for this input:"]
+def _example(job: Job, records: list[Pair], expected: list[Pair], actual: list[Pair]) -> str:
+    cut = f", in {job.map_tasks} splits" if job.combiner and job.map_tasks != 1 else ""
+    lines = [f"The job's output is wrong for this input{cut}:"]
     lines += [f"  {show(record)}" for record in records[:_SHOWN_RECORDS]]
     if len(records) > _SHOWN_RECORDS:
         lines.append(f"  and {len(records) - _SHOWN_RECORDS:,} more records")

@@ -4,9 +4,16 @@ import json
 import os
 import sys
 from collections.abc import Generator
+from contextlib import suppress
+from threading import Thread
 from typing import Any, TextIO
 
+import psutil
 import pytest
+
+from mrsim.engines.local.family import signal_family
+
+_FOR_EVER = 1_000_000  # seconds: the supervisor keeps the deadlines
 
 
 class Reporter:
@@ -19,6 +26,7 @@ class Reporter:
         for item in items:
             # Markers in the student's code have no say. Only a check has an output to compare.
             item.options.update(skip=False, check_exception=False, check=bool(item.cell.outputs))
+            item.output_timeout = _FOR_EVER
         items[0].parent.skip_compare += ("stdout", "stderr")
         items[0].path.unlink()  # it holds the hidden checks
 
@@ -36,16 +44,31 @@ class Reporter:
         print(json.dumps(message), file=self._channel, flush=True)
 
 
-def main(notebook: str) -> None:
+def _end_with(grader: int) -> None:
+    """If the grader is killed, nobody else is left to stop a student's loop."""
+    with suppress(psutil.Error):
+        psutil.Process(grader).wait()
+    signal_family(os.getpid(), "kill", itself=False)
+    os._exit(1)
+
+
+def main(notebook: str, grader: str) -> None:
+    Thread(target=_end_with, args=[int(grader)], daemon=True).start()
     # The kernel inherits this process's output, so the reports get a descriptor of their own.
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     # jsonschema does without this optional parser of web addresses, which takes 2 s to import.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-    nbval = ["-p", "nbval.plugin", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=1000000"]
+    nbval = [
+        "-p",
+        "nbval.plugin",
+        "--nbval",
+        "--nbval-current-env",
+        f"--nbval-cell-timeout={_FOR_EVER}",
+    ]
     bare = ["--noconftest", "--capture=no", "--assert=plain", "--tb=no", "-p", "no:cacheprovider"]
     pytest.main([*nbval, *bare, notebook], plugins=[Reporter(channel)])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

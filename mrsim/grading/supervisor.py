@@ -31,6 +31,7 @@ from mrsim.model.units import format_size
 
 MEMORY_CAP = 2_000_000_000
 _STARTUP_SECONDS = 180  # for nbval, the kernel and the teacher's own code, on a busy machine
+_MOST_STRETCH = 10  # of a deadline, however busy the machine
 _MARK = "MRSIM_GRADING_RUN"  # in the environment of every process of a run
 
 _PROLOGUE = """\
@@ -96,6 +97,27 @@ def _cells(setup: list[str], steps: list[Step], folder: Path) -> list[dict[str, 
     return cells
 
 
+class _Stopwatch:
+    """Time by the clock, less the time that a busy machine kept the run waiting for a core."""
+
+    def __init__(self) -> None:
+        self._last, self._seconds = time.monotonic(), 0.0
+        self._cpu: float | None = None
+        psutil.cpu_percent()  # each call tells of the time since this thread's last
+
+    def read(self, family: list[psutil.Process]) -> float:
+        passed = time.monotonic() - self._last
+        self._last += passed
+        with suppress(psutil.Error):
+            cpu = sum(sum(process.cpu_times()[:4]) for process in family)
+            wants_core = any(process.status() == psutil.STATUS_RUNNING for process in family)
+            if psutil.cpu_percent() > 90 and wants_core and self._cpu is not None:
+                passed = min(passed, max(cpu - self._cpu, passed / _MOST_STRETCH))
+            self._cpu = cpu
+        self._seconds += passed
+        return self._seconds
+
+
 class _Run:
     """One nbval process, its kernel, and whatever the student's code starts."""
 
@@ -103,7 +125,7 @@ class _Run:
         self._folder, self._stop = folder, stop
         self._kernel: psutil.Process | None = None
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "mrsim.grading.runner", path.name],
+            [sys.executable, "-m", "mrsim.grading.runner", path.name, str(os.getpid())],
             cwd=path.parent,
             env=_environment(folder),
             stdin=subprocess.DEVNULL,
@@ -122,12 +144,13 @@ class _Run:
         self._reports.put(b"")
 
     def next_outcome(self, seconds: float) -> Outcome:
-        deadline = time.monotonic() + seconds
+        watch = _Stopwatch()
         while not self._stop.is_set():
             try:
-                line = self._reports.get(timeout=0.1)
+                line = self._reports.get(timeout=0.2)
             except Empty:
-                if did := self._trouble(seconds, late=time.monotonic() > deadline):
+                family = self._family()
+                if did := self._trouble(family, seconds, late=watch.read(family) > seconds):
                     return Outcome(False, did, fatal=True)
                 continue
             if not line.endswith(b"\n"):
@@ -138,12 +161,12 @@ class _Run:
                 self._kernel = self._kernel or psutil.Process(report["kernel"])
         raise KeyboardInterrupt
 
-    def _trouble(self, seconds: float, *, late: bool) -> str | None:
+    def _trouble(self, family: list[psutil.Process], seconds: float, *, late: bool) -> str | None:
         if self._kernel is not None:
             if not _alive(self._kernel):
                 return "ended the Python process, as os._exit() or a crash does"
             with suppress(psutil.Error):
-                if sum(p.memory_info().rss for p in self._family()) > MEMORY_CAP:
+                if sum(p.memory_info().rss for p in family) > MEMORY_CAP:
                     return f"took more than {format_size(MEMORY_CAP)} of memory"
         if not late:
             return None

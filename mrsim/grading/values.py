@@ -31,8 +31,8 @@ def expect_equal(
 
     >>> expect_equal((0.1 + 0.2, "a"), [0.3, "a"])
     """
-    actual = plain(actual)
-    if not same(actual, plain(expected)):
+    actual, expected = plain(actual), plain(expected)
+    if not same(actual, expected):
         known = (text for text, wrong in (mistakes or {}).items() if same(actual, plain(wrong)))
         message = f"{what} is wrong.\n  expected: {show(expected)}\n  actual:   {show(actual)}"
         raise Wrong(with_hint(message, next(known, hint)))
@@ -88,4 +88,13 @@ def place(value: Any) -> tuple[Any, ...]:
 
 def show(value: object) -> str:
     """The whole of a small value, since the difference may lie anywhere in it."""
-    return text if len(text := repr(value)) <= 300 else brief(value)
+    return text if len(text := _spelt(value)) <= 300 else brief(value)
+
+
+def _spelt(value: object) -> str:
+    """Dicts and sets in order, so that two can be read side by side."""
+    if isinstance(value, dict):
+        return repr(dict(sorted(value.items(), key=lambda item: place(item[0]))))
+    if isinstance(value, frozenset):
+        return f"{{{repr(sorted(value, key=place))[1:-1]}}}" if value else "set()"
+    return repr(value)

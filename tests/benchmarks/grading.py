@@ -51,7 +51,11 @@ def grade(folder, book, deserved):
     options = ["--solutions", "solutions", "--csv", book, f"--timeout={TIMEOUT}"]
     seconds = seconds_for(folder, *command, *options)
     with open(folder / book, encoding="utf-8", newline="") as file:
-        points = {row["submission"]: float(row["points"]) for row in csv.DictReader(file)}
+        rows = list(csv.DictReader(file))
+    points = {row["submission"]: float(row["points"]) for row in rows}
+    for row in rows:
+        if points[row["submission"]] != deserved[row["submission"]]:
+            print("Not as deserved:", row)
     right = sum(points.get(name) == due for name, due in deserved.items())
     print(f"{book}: {right} of {len(deserved)} grades are as deserved, in {seconds:.0f} s")
     assert points == deserved

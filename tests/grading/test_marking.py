@@ -1,6 +1,10 @@
 """Grading in real kernels. Each costs seconds, so one submission tries several things."""
 
 import os
+import subprocess
+import sys
+import time
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -161,6 +165,35 @@ def test_a_dead_kernel_costs_one_task_and_leaves_no_process(quiz, tmp_path, monk
     assert "took more than 400 MB of memory" in faults(grade)["lengths"]
     for pid in map(int, record.read_text().split()):
         assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_loop_does_not_outlive_a_grader_that_is_killed(quiz, tmp_path):
+    record = tmp_path / "pid"
+    loop = f"import os\nprint(os.getpid(), file=open({str(record)!r}, 'w'), flush=True)\n"
+    path = save(answered(quiz, {DOUBLE: loop + "while True: pass"}), tmp_path / "loop.ipynb")
+    command = [sys.executable, "-c", "from mrsim.cli import main; main()", "grade", path]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([*command, "--solutions", quiz], env=environment) as grader:
+        while grader.poll() is None and not (record.exists() and record.read_text()):
+            time.sleep(0.1)
+        kernel = psutil.Process(int(record.read_text()))
+        grader.kill()
+    deadline = time.monotonic() + 30
+    while supervisor._alive(kernel):
+        assert time.monotonic() < deadline, kernel.kill()
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize(
+    ("busy", "status", "counted"),
+    [(100, "running", 7), (100, "sleeping", 21), (50, "running", 21)],
+)
+def test_waiting_for_a_core_does_not_count_against_the_deadline(monkeypatch, busy, status, counted):
+    process = Mock(**{"status.return_value": status, "cpu_times.side_effect": [(0, 0), (4, 2)]})
+    monkeypatch.setattr(supervisor, "time", Mock(**{"monotonic.side_effect": [0, 1, 21]}))
+    monkeypatch.setattr(psutil, "cpu_percent", lambda: busy)
+    watch = supervisor._Stopwatch()
+    assert [watch.read([process]), watch.read([process])] == [1, counted]
 
 
 def test_a_fault_of_the_exercise_is_not_put_down_to_the_student(tmp_path):
