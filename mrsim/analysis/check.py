@@ -16,6 +16,7 @@ from mrsim.analysis.checking.inquiry import Verdict, inquire
 from mrsim.analysis.checking.processes import HOME
 from mrsim.analysis.checking.remote import Remote
 from mrsim.analysis.checking.sample import take_sample
+from mrsim.model.display import as_block
 from mrsim.model.errors import JobFailed, brief
 from mrsim.model.job import PARAMETERS, Job
 from mrsim.model.units import plural
@@ -107,8 +108,7 @@ class Checkup:
     def _repr_html_(self) -> str:
         findings = [
             f"<p><b>{finding.kind}:</b> {escape(finding.problem)}</p>"
-            f'<pre style="white-space:pre-wrap">{escape(finding.example)}</pre>'
-            f"<p>{escape(finding.cure)}</p>"
+            f"{as_block(finding.example)}<p>{escape(finding.cure)}</p>"
             for finding in self.findings
         ]
         return "<hr>".join([f"<p><b>{escape(self._headline())}</b></p>", *findings])

@@ -150,9 +150,7 @@ class Exploration(display.Shown):
 
     def _repr_html_(self) -> str:
         sections = [
-            f'<p>{title}:</p><pre style="white-space:pre-wrap">{escape(text)}</pre>'
-            for title, text in self._sections()
-            if text
+            f"<p>{title}:</p>{display.as_block(text)}" for title, text in self._sections() if text
         ]
         return f"<p><b>{escape(self._headline())}</b></p>{''.join(sections)}"
 

@@ -56,6 +56,12 @@ def as_text(text: str) -> str:
     return f'<code style="background:none">{escape(text)}</code>'
 
 
+def as_block(text: str) -> str:
+    """HTML for lines whose columns must align. Jupyter's own <pre> has the font of prose."""
+    style = "font-family:monospace;white-space:pre-wrap;word-break:normal;margin:0 0 1em 1em"
+    return f'<pre style="{style}">{escape(text)}</pre>'
+
+
 def pairs_table(summary: str, pairs: Iterable[Pair], count: int) -> str:
     """A heading over the first few of `count` pairs."""
     rows = [

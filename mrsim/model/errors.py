@@ -35,11 +35,13 @@ class JobFailed(MrsimError):
         super().__init__(message)
         self.trace = trace
         self.rule = rule
+        self._drawn = False
 
     def _render_traceback_(self) -> list[str]:
-        if self.rule is not None and self.trace is not None:
+        if self.rule is not None and self.trace is not None and not self._drawn:
             from mrsim.model import display
 
+            self._drawn = True  # IPython asks for the traceback twice
             display.show_png(display.timeline_png(self.trace))
         return super()._render_traceback_()
 
