@@ -74,6 +74,11 @@ def test_the_callers_globals_data_and_dice_stay_as_they_were(capfd):
     assert capfd.readouterr().out == ""
 
 
+def test_an_imported_random_function_draws_afresh_in_each_task():
+    job, _ = WRONG["nondeterministic"]["an imported random function"]
+    assert len(set(mrsim.simulate(job, {"a": 0, "b": 0}).to_dict().values())) == 2
+
+
 def test_large_data_is_sampled_in_runs_from_all_over_and_it_says_so():
     data = [(n // 3, n * n) for n in range(60_000)]  # records drawn singly would share no key
     assert take_sample(data).records[-1][0] > 18_000
@@ -99,7 +104,7 @@ def test_a_file_is_sampled_from_all_over(tmp_path):
 
 
 def test_a_slow_job_gets_a_smaller_sample():
-    job = Job(lambda key, value: time.sleep(0.5 * (key == 64)) or [(key, value)])
+    job = Job(lambda key, value: time.sleep(key == 64) or [(key, value)])
     assert mrsim.check(job, dict.fromkeys(range(256))).sampled
 
 

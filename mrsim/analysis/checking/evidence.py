@@ -19,7 +19,7 @@ Answer = list[Pair] | Broke
 Example = list[tuple[str, str]]  # lines, each with a label
 Test = Callable[[list[T]], Example | None]  # shows a fault on these items, if it can
 
-MOST_TRIES, MOST_SECONDS = 150, 3.0  # for shrinking one list
+MOST_TRIES, MOST_SECONDS = 150, 8.0  # for shrinking one list
 SHOWN = 3  # records, keys or pairs
 
 

@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
 
 
 def inquire(shipment: Shipment, sample: Sample) -> Verdict:
-    """Raises `Broke` if the job fails whatever the way that it is run."""
+    """Raises `Broke` if the job fails however it is run."""
     with ExitStack() as cleanup:
         peers = [cleanup.enter_context(closing(Remote(seed))) for seed in processes.ELSEWHERE]
         bench, notes = Bench(shipment), list[str]()
@@ -49,8 +49,8 @@ def _affordable(bench: Bench, job: Job, sample: Sample) -> Sample:
         state.answer(bench, job, pairs := outcome(bench.map, part.records))
         cpu, wall = time.process_time() - cpu, time.monotonic() - wall
         least = least or (cpu, wall)  # what a run costs, however few the records
-        slow = cpu - least[0] > MOST_CPU_SECONDS or wall - least[1] > MOST_SECONDS
-        if slow:
+        waits = wall > 30 * cpu  # it sleeps or calls out: a busy machine would not explain this
+        if cpu - least[0] > MOST_CPU_SECONDS or (waits and wall - least[1] > MOST_SECONDS):
             return sample.thinned(count // 2)
         if isinstance(pairs, list) and len(pairs) > MOST_PAIRS:
             break
