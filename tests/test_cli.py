@@ -41,7 +41,9 @@ def command(tmp_path):
 
 
 def test_demo(command, tmp_path):
-    printed = command("demo").stdout
+    ended = command("demo")
+    assert ended.returncode == 0, ended.stderr
+    printed = ended.stdout
     assert "'the'" in printed
     assert "finished map" in printed
     assert "Both runs gave the same output" in printed
