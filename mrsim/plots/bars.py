@@ -71,7 +71,7 @@ class Bars:
         return piece
 
     def _name_all(self) -> None:
-        """Write "map-12" if that fits on most maps, and else "m12" on all; reduces likewise."""
+        """Write "map-12" if that fits on most maps or with room to spare, and else "m12"."""
         size = min(10, round(self.lanes.lane * 0.78))
         labels, plates = [], []
         for kind in ("map", "reduce"):
@@ -80,7 +80,7 @@ class Bars:
             in_full = rooms and median(rooms) >= max(width_of(a.task, size) for a, _ in bars)
             for (attempt, (left, right, top, bottom)), room in zip(bars, rooms, strict=True):
                 number = number_of(attempt.task)
-                names = [attempt.task] if in_full else []
+                names = [attempt.task] if in_full or room > 8 * size else []
                 if not (text := fitting([*names, f"{kind[0]}{number}", str(number)], room, size)):
                     continue
                 x, y = (left + right) / 2, (top + bottom) / 2

@@ -116,7 +116,8 @@ def draw_timeline(
     time_axis(ax, traces[0], max(end, total))
     ax.set_ylim(lanes.bottom, lanes.bottom - size_of(ax)[1] / lanes.row)
     if all(map(_is_all_start_up, traces)):
-        name_axis(ax, "simulated time (s): so little data is nearly all start-up; try scale=")
+        hint = "simulated time (s). With so little data it is all start-up: try a larger scale"
+        name_axis(ax, fitting([hint], size_of(ax)[0], TEXT) or ax.get_xlabel())
     _name_rows(ax, lanes, traces)
     _head(ax, traces, title)
     bars, mishaps = Bars(ax, lanes), Mishaps(ax, lanes)

@@ -66,7 +66,8 @@ class TableView:
         self.ax = ax = sheet.panels[0]
         self._cells: list[Box] = []  # where each task's state goes
         self._regions: list[Box] = []  # and each map's regions
-        self._size = 0  # of the text in a row; there is none in a square
+        self._size = 0  # of the text in a row; 0 for squares
+        self._room_for_worker = width_of(f"w{trace.workers - 1}", 8) + 2
         board = drawing_board(ax)
         self._headers = [] if self._lay_out_rows(*board) else self._lay_out_squares(*board)
         self._states = add_boxes(ax, self._cells, gid="states")
@@ -131,12 +132,14 @@ class TableView:
         maps, reduces = self._trace.map_tasks, self._trace.reduce_tasks
         share = min(0.85, max(0.15, maps / max(1, maps + reduces))) if reduces else 1
         border = _HEADER + (height - 2 * _HEADER - 6) * share
-        blocks = (0, width, _HEADER, border), (0, width, border + _HEADER + 6, height)
-        for block, count in zip(blocks, (maps, reduces), strict=True):
-            squares = tiles(block, count, largest=22)
+        headers, top = [], float(_HEADER)
+        for count, bottom in (maps, border), (reduces, height):
+            squares = tiles((0, width, top, bottom), count, largest=27)
             side = squares[0][1] - squares[0][0] if squares else 0
-            self._cells += [inset(square, side * 0.08 * (side > 5)) for square in squares]
-        return [Label(0, block[2] - 9, "", 10, INK, "left") for block in blocks]
+            self._cells += [inset(square, side * 0.06 * (side > 5)) for square in squares]
+            headers.append(Label(0, top - 9, "", 10, INK, "left"))
+            top = (squares[-1][3] if squares else top) + _HEADER + 6
+        return headers
 
     def _read(self, time: float) -> tuple[list[Row], list[str]]:
         """The rows, and for each its state or `MISTAKEN`."""
@@ -162,6 +165,11 @@ class TableView:
             labels += map(self._describe, rows, self._cells)
         else:
             labels += self._tallies(rows)
+            labels += [
+                Label(*middle(cell), f"w{row.workers[0]}", 8)
+                for row, cell in zip(rows, self._cells, strict=True)
+                if row.workers and cell[1] - cell[0] >= self._room_for_worker
+            ]
         for task, row, box in zip(self._beliefs.tasks, rows, self._regions, strict=False):
             if row.state == "completed" and (made := self._made.get((task, row.workers[0]))):
                 if 0 < len(made.regions) * 2 <= box[1] - box[0]:

@@ -66,16 +66,18 @@ class Sheet:
             figure = ax.get_figure(root=True)
             assert figure is not None
             self.figure = figure
-            self.panels = [ax] if len(heights) == 1 else self._divide(ax)
+            self.panels = [ax] if len(heights) == 1 else self._divide(ax, gap)
         for panel in self.panels:
             _plain(panel)
 
-    def _divide(self, ax: Axes) -> list[Axes]:
+    def _divide(self, ax: Axes, gap: float) -> list[Axes]:
         ax.set_axis_off()
-        return [
-            ax.inset_axes((0, 1 - (top + height) / self._height, 1, height / self._height))
-            for top, height in zip(self._tops, self._heights, strict=True)
-        ]
+        # A gap holds a heading, which does not shrink with `ax`, as `ax` will for the legend.
+        gaps = len(self._heights) - 1
+        share = min(0.5 / gaps, gap / (0.8 * size_of(ax)[1]))
+        heights = np.divide(self._heights, sum(self._heights)) * (1 - gaps * share)
+        bottoms = 1 + share - np.cumsum(heights + share)
+        return [ax.inset_axes((0, y, 1, tall)) for y, tall in zip(bottoms, heights, strict=True)]
 
     def _arrange(self, legend: float) -> None:
         left, right, above, below = self._margins
@@ -148,7 +150,7 @@ def clock(ax: Axes, subject: str, time: float, trace: Trace) -> list[Label]:
 
 def time_axis(ax: Axes, trace: Trace, end: float) -> None:
     ax.set_xlim(0, end * 1.012 or 1)
-    ax.xaxis.set_major_locator(MaxNLocator(max(2, int(size_of(ax)[0] / 70)), steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(max(4, int(size_of(ax)[0] / 70)), steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     name_axis(ax, "simulated time (s)" if trace.engine == "simulated" else "real time (s)")
 

@@ -43,7 +43,7 @@ def rates(result: Run, *, step: float | None = None, ax: Axes | None = None) -> 
         heights = np.array([rate for _, rate in series[kind]])
         edges = np.arange(len(heights) + 1) * step
         panel.stairs(heights.clip(0), edges, fill=True, color=FLOW[kind], gid=kind)
-        if heights.min() < 0:
+        if heights.min() < -0.005 * heights.max():
             lost: dict[str, Any] = {"edgecolor": TROUBLE, "hatch": "////", "linewidth": 0}
             panel.stairs(heights.clip(None, 0), edges, fill=True, facecolor=PAPER, **lost)
             panel.axhline(0, color=RULE, linewidth=0.8)
