@@ -76,7 +76,8 @@ class Replicas:
                 and (jammed or self._is_needed(split))
             ):
                 holders = ", ".join(map(str, sorted(sim.trace.replicas[split])))
-                where = f", with workers {holders}" if holders else ""
+                noun = "workers" if "," in holders else "worker"
+                where = f", with {noun} {holders}" if holders else ""
                 driver.fail(
                     f"every replica of the split of {live.task} is lost for good{where}: "
                     "raise Cluster(replication=), or let a worker restart."
