@@ -20,7 +20,7 @@ from mrsim.plots.traffic import KINDS, Traffic
 
 _MOST_ARROWS = 120
 _ARROWS = {  # by kind of flow: the name and colour
-    "input": ("remote read", FLOW["input"]),
+    "input": ("read from another worker", FLOW["input"]),
     "shuffle": ("shuffle", FLOW["shuffle"]),
     "replica": ("output replica", FLOW["output"]),
 }
