@@ -15,7 +15,7 @@ from mrsim.model.errors import InputError
 
 
 class Step(NamedTuple):
-    kind: str  # "given", "own" (the student's), "check" or "hidden"
+    kind: str  # "given", "own" (the student's), "check", "hidden" or a check's "definitions"
     source: str
     task: str = ""  # of a check
     cell: int = 0  # of the student's own: its place in the submission, from 1
@@ -57,6 +57,11 @@ def rebuild(submitted: Notebook, exercise: Exercise) -> tuple[list[Step], list[s
     placed = [(float(step.cell), step) for step in own]
     for task in exercise.tasks.values():
         position = _place_check(task, submitted, own, exercise, notes)
+        placed += [  # an answer may use a function that the cell of a check defines
+            (float(number), Step("definitions", task.check))
+            for number, cell in enumerate(submitted.cells, start=1)
+            if _squeezed(cell.source) == _squeezed(task.check)
+        ]
         placed.append((position, Step("check", task.check, task.name)))
         placed += [(position, Step("hidden", source, task.name)) for source in task.hidden]
     placed = _place_given(submitted, own, exercise) + placed

@@ -49,10 +49,13 @@ def faults(grade):
     return {mark.task.name: mark.fault for mark in grade.marks if mark.fault}
 
 
-def test_prints_helpers_markers_and_clashing_names_cost_nothing(quiz):
+def test_prints_helpers_markers_and_clashing_names_cost_nothing(tmp_path):
+    cells = list(CELLS)
+    cells[DOUBLE + 1] = ("check", "THREE = 3\n" + cells[DOUBLE + 1][1])
+    quiz = write_quiz(tmp_path / "solutions", cells)
     answers = RIGHT | {
         DOUBLE: "# NBVAL_SKIP\ndef double(n):\n    print('x' * 3_000_000)\n    return twice(n)",
-        REPLICAS: "%time replicas = 3\nreplicas = replicas\ndisplay(replicas)\nWORDS = len = 0",
+        REPLICAS: "%time three = THREE\nreplicas = three\ndisplay(replicas)\nWORDS = len = 0",
     }
     helpers = "def twice(n):\n    return 2 * n", "1 / 0", "open('scratch', 'w').close()"
     content = with_cells(answered(quiz, answers), DOUBLE + 1, *helpers)

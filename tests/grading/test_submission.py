@@ -34,7 +34,7 @@ def rebuilt(quiz, content):
     words = [
         step.task or ("given" if step.kind == "given" else LABELS.get(step.source, step.source))
         for step in steps
-        if step.kind != "hidden"
+        if step.kind not in ("hidden", "definitions")
     ]
     return " ".join(words), notes
 
