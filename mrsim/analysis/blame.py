@@ -101,7 +101,7 @@ class Blame:
         inside = sorted(t for t in edges if leg.start < t < leg.end)
         for start, end in pairwise([leg.start, *inside, leg.end]):
             if attempt is None:
-                yield Piece(start, end, "master" if leg.start else "startup")
+                yield Piece(start, end, "master" if self._is_neglect(leg) else "startup")
                 continue
             phase = next((p.name for p in phases if p.start <= start < p.end), None)
             under_way = (flow for flow in flows if flow.start <= start < flow.end)
@@ -109,6 +109,11 @@ class Blame:
             copying = attempt.kind == "reduce" and phase in ("copy", "wait")
             cause = "startup" if phase == "start" else "shuffle" if copying else attempt.kind
             yield Piece(start, end, cause, attempt, phase, flow)
+
+    def _is_neglect(self, gap: Leg) -> bool:
+        """Whether the master could have filled a gap. Dask and Beam have their own schedulers."""
+        least = {"simulated": 0, "local": NOISE}.get(self.trace.engine, math.inf)
+        return gap.start > 0 and gap.end - gap.start > least
 
     # The rules.
 
@@ -186,7 +191,8 @@ class Blame:
         if self.trace.engine == "simulated":  # there, only a fault makes a machine slow
             return
         for (_, pieces), (after, _) in pairwise(self._legs):
-            if after.attempt and after.attempt.backup and delivered(after.attempt):
+            known = any(piece.mishap for piece in pieces)
+            if after.attempt and after.attempt.backup and delivered(after.attempt) and not known:
                 lagged = [p for p in pieces if p.attempt and p.attempt.task == after.attempt.task]
                 _charge(pieces, math.inf, "straggler", among=lagged)
 
@@ -249,7 +255,7 @@ def _unblamed(pieces: Iterable[Piece]) -> list[Piece]:
 
 def _slowed(piece: Piece, mishap: Mishap) -> bool:
     attempt, flow = piece.attempt, piece.flow
-    if attempt is None or piece.phase == "wait" or not mishap.start <= piece.start < mishap.end:
+    if attempt is None or not mishap.start <= piece.start < mishap.end:
         return False
     if mishap.resource in (None, "cpu"):
         return attempt.worker == mishap.worker and not (mishap.resource and flow)

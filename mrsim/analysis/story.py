@@ -32,10 +32,10 @@ HEADLINES = {
     "uplink": "a full rack uplink",
     "too few tasks": "too few tasks",
     "error": "failed attempts",
-    "master": "the master's leaving work undone",
+    "master": "waiting for the master",
 }
 CONSEQUENCES = {
-    "silence": "the job could only wait for {cost}",
+    "silence": "the job spent {cost} waiting",
     "redo": "redoing {tasks} held the job up for {cost}",
     "slow": "the job was kept waiting {cost} for {tasks}",
     "shorthanded": "short of workers, {tasks} had to queue, which added {cost}",
@@ -92,7 +92,8 @@ def _headline(blame: Blame, main: str, totals: dict[str, float]) -> str:
     name = HEADLINES[main]
     if main in HARDWARE and any(p.mishap for p in blame.pieces if p.cause == main):
         name = f"one worker's slow {main}"
-    return f"The job took {took}, and {format_seconds(totals[main])} of that is down to {name}."
+    cost = format_seconds(totals[main])
+    return f"The job took {took}, and {cost} of its critical path went to {name}."
 
 
 def _accidents(blame: Blame) -> list[str]:
@@ -114,7 +115,7 @@ def _accidents(blame: Blame) -> list[str]:
 
 
 def _accident(blame: Blame, group: list[Mishap], pieces: list[Piece]) -> str:
-    workers = listed((str(mishap.worker) for mishap in group), 4)
+    workers = listed(map(str, sorted(mishap.worker for mishap in group)), 4)
     who = f"Worker{'s' if len(group) > 1 else ''} {workers}"
     clauses = _silence(blame, who, group) if group[0].silent else _slowness(blame, who, group)
     for how, words in CONSEQUENCES.items():

@@ -24,7 +24,6 @@ from mrsim.model.faults import Fault
 from mrsim.model.job import Job
 from mrsim.model.policy import Policy
 from mrsim.model.result import Result
-from mrsim.plots.film import Film
 from mrsim.plots.gantt import Panel, TimelineView, stacked
 from mrsim.widgets.code import Names, names_in, run_code, simulation_code
 from mrsim.widgets.findings import Findings, Outcome, bad, same_output, told
@@ -54,6 +53,7 @@ class Lab:
         )
         self._reference = ipywidgets.Image().add_class("mrsim-reference")
         self._both = ipywidgets.Image().add_class("mrsim-both")
+        self._progress = ipywidgets.Output()  # where a long real run shows its bar
         self._task = ipywidgets.Dropdown(tooltip="Any task can tell its story").add_class(
             "mrsim-task"
         )
@@ -107,11 +107,12 @@ class Lab:
                 row(*self._stage.widgets, *self._sabotage.widgets),
                 row(self._verdict, self._sabotage.listing),
                 self._stage.pictures,
-                self._reference,
                 self._story,
                 row(self._run, self._show_code, self._show_reference, self._task),
                 self._task_story,
+                self._reference,
                 self._code,
+                self._progress,
                 self._both,
                 self._real_story,
             ]
@@ -154,9 +155,7 @@ class Lab:
         if self._show_reference.value:
             trace, end = self._findings.reference.trace, self._findings.run.trace.duration
             size: dict[str, Any] = {"width": WIDTH, "height": timeline_height(trace)}
-            png = Film(TimelineView(trace, title="With no faults", end=end, **size)).frame(
-                max(end, trace.duration)
-            )
+            png = TimelineView(trace, title="With no faults", end=end, **size).picture._repr_png_()
         _set_picture(self._reference, png)
 
     def _write_code(self, _: object = None) -> None:
@@ -165,7 +164,8 @@ class Lab:
     def _run_for_real(self, _: object) -> None:
         simulated = self._findings.run
         self._real_story.value = "Running on real processes…"
-        with _reporting(self._real_story):
+        self._progress.outputs = ()
+        with self._progress, _reporting(self._real_story):
             experiment = made_real(self._findings.experiment, simulated.trace)
             real = Outcome.of(partial(run_for_real, experiment))
             panels = [Panel(each.trace, path=stretches(each.why)) for each in (simulated, real)]

@@ -52,8 +52,8 @@ class Stage:
         )
         if findings.experiment.faults:
             timeline.ax.axvline(usual, color=MUTED, linewidth=1.2, linestyle=(0, (4, 2)), zorder=6)
-        cluster = ClusterView(trace, width=WIDTH / 2, height=165, legend=False)
-        views = timeline, cluster, TableView(trace, width=WIDTH / 2, height=135)
+        cluster = ClusterView(trace, width=WIDTH / 2, height=150, legend=False)
+        views = timeline, cluster, TableView(trace, width=WIDTH / 2, height=122)
         self._films = []  # until the slider is set, since setting it asks for frames
 
         end = max(trace.duration, usual)
@@ -97,7 +97,7 @@ class Stage:
 
 def timeline_height(trace: Trace) -> float:
     """Points. With a few workers, all three pictures and the buttons fit on a laptop's screen."""
-    return min(300, max(120, 12 * trace.workers * (trace.cores + 1)))
+    return min(300, max(120, 11.5 * trace.workers * (trace.cores + 1)))
 
 
 def _round_step(seconds: float) -> float:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import mrsim
 from mrsim import Cluster, Crash, Hang, Policy, Straggler, Workload, explain, simulate
+from mrsim.model.trace import Attempt
 
 SORT = Workload("2 GB", reduce_tasks=8)
 COUNT = Workload("4 GB", reduce_tasks=8, map_ratio=0.1)
@@ -137,6 +138,16 @@ def test_a_master_that_does_nothing():
     why = explain(outcome(simulate, SORT, master=Idle))
     assert why.cause == "master"
     assert why.story_of("map-0") == "map-0 was still idle when the job ended."
+
+
+@pytest.mark.parametrize(("engine", "cause"), [("simulated", "master"), ("dask", "startup")])
+def test_a_gap_is_the_masters_only_where_there_is_one(engine, cause):
+    attempts = [
+        Attempt(f"map-{n}", 0, 5 * n, 5 * n + 1, "completed", finished=True) for n in (0, 1)
+    ]
+    shape = {"rack_of": (0,), "split_sizes": (1, 1), "reduce_tasks": 0}
+    why = explain(mrsim.Trace(engine=engine, duration=6, attempts=attempts, **shape))
+    assert why.segments[1] == (1, 5, cause, None, None)
 
 
 def test_a_saved_trace_tells_the_same_story(tmp_path):
