@@ -21,7 +21,7 @@ from mrsim.model.policy import Policy
 from mrsim.model.result import Result
 from mrsim.model.trace import Trace
 from mrsim.model.units import parse_size
-from mrsim.storage.inputs import sample_of
+from mrsim.storage.inputs import sample_of, splits_of
 from mrsim.storage.source import Source
 from mrsim.tasks.report import Orders, Report
 from mrsim.tasks.runs import room_for
@@ -104,8 +104,14 @@ def calibrate(
     for share in SMALLER:
         with suppress(JobFailed):  # a join, say, may need all of its sample
             trials.append(bench.trial(sample_of(sample, share)))
-    trials.append(replace(whole, trace=bench.time(sample)))
+    # A large task is slower for each key, as it outgrows the processor's caches.
+    fewer = replace(job, map_tasks=max(bench.workers, whole.trace.map_tasks // 10))
+    trials.append(replace(bench, job=fewer).trial(sample))
     timings = [timing for trial in trials for timing in trial.timings()]
+    if whole.trace.reduce_tasks:
+        with suppress(JobFailed):
+            echo = bench.trial(_repeated(sample, sum(whole.trace.split_sizes)))
+            timings += [timing for timing in echo.timings() if timing.work in ("sort", "reduce")]
     if room := max(room_for(report.regions) for report in whole.reports.values()):
         cramped = bench.trial(sample, memory=max(1, room // 3))  # so that it has spills to merge
         timings += [timing for timing in cramped.timings() if timing.work == "merge"]
@@ -125,6 +131,13 @@ def _processes(workers: int | None) -> int:
     if (count := worker_count(workers)) == 0:
         raise ValueError("workers=0 is for a debugger, and is not predicted: use workers=1 or more")
     return count
+
+
+def _repeated(sample: Any, size: float) -> list[Any]:
+    """A tenth of the sample, over and over. Like the full data, it has many values to a key."""
+    part = list(sample_of(sample, 0.1))
+    own_size = sum(split.size for split in splits_of(part, 1))
+    return part * min(10, max(2, round(size / max(1, own_size))))
 
 
 def _bytes_to_pickle(data: Any, work: JobWork) -> float:
@@ -168,12 +181,9 @@ class _Bench:
     workers: int  # no more than there are cores, so that each has one to itself
     policy: Policy
 
-    def time(self, data: Any, memory: int = _BUFFER) -> Trace:
-        return run(self.job, data, workers=self.workers, policy=self.policy, memory=memory).trace
-
     def trial(self, data: Any, *, memory: int = _BUFFER) -> _Trial:
         """Time the job on real workers, then run it here as a prediction will, for its counts."""
-        trace = self.time(data, memory)
+        trace = run(self.job, data, workers=self.workers, policy=self.policy, memory=memory).trace
         if not trace.map_tasks:
             raise ValueError("the sample is empty, so there is nothing to time: pass some records")
         start = time.perf_counter()

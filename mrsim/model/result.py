@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from mrsim.model import display
 from mrsim.model.blocks import Pair, StoredPairs
 from mrsim.model.errors import brief
+from mrsim.model.garbage import seldom_collected
 from mrsim.model.trace import Trace
 from mrsim.model.units import plural
 
@@ -48,7 +49,8 @@ class Result(display.Shown):
     @cached_property
     def partitions(self) -> list[list[Pair]]:
         """The pairs of each reduce task, or of each map task if there is no reducer."""
-        return [list(part) for part in self._parts or ()]
+        with seldom_collected():
+            return [list(part) for part in self._parts or ()]
 
     @cached_property
     def output(self) -> list[Pair]:

@@ -33,6 +33,8 @@ from mrsim.tasks.shipping import Shipment
 
 Groups = dict[Any, list[Any]]
 
+_INT_COST = size_of(0) + PAIR_OVERHEAD
+
 
 class MapAttempt(TaskAttempt):
     role = "mapper"
@@ -88,21 +90,28 @@ class MapAttempt(TaskAttempt):
             except (TypeError, ValueError):
                 checked(as_pair(pair)[0])  # one of these two says what is wrong
                 raise
-            if values is None or value is not repeated:
+            if value is repeated and values is not None:
+                values.append(value)
+            else:
                 if type(pair) is not tuple:
                     as_pair(pair)
                 if value is not repeated:
-                    kept = captured(value)
-                    repeated = value if kept is value else NO_RECORD
-                    value, cost, changes = kept, size_of(kept) + PAIR_OVERHEAD, changes + 1
-                if values is None and type(key) is str:
-                    values = groups[key] = []
+                    if type(value) is int:
+                        repeated, cost = value, _INT_COST
+                    else:
+                        kept = captured(value)
+                        repeated = value if kept is value else NO_RECORD
+                        value, cost = kept, size_of(kept) + PAIR_OVERHEAD
+                    changes += 1
+                if values is not None:
+                    values.append(value)
+                elif type(key) is str:
+                    groups[key] = [value]
                     room -= len(key) + KEY_OVERHEAD
-                elif values is None:
+                else:
                     key = checked(key)
-                    values = groups.setdefault(key, [])
+                    groups.setdefault(key, []).append(value)
                     room -= size_of(key) + KEY_OVERHEAD
-            values.append(value)
             room -= cost
             if room < 0:
                 break

@@ -26,8 +26,8 @@ def by_sensor(number, reading):
 
 
 def smallest_gap(sensor, values):
-    """Slow on purpose: each value is compared with its 15 neighbours."""
-    runs = (values[first : first + 16] for first in range(0, len(values), 16))
+    """Slow on purpose: each value is compared with its 31 neighbours."""
+    runs = (values[first : first + 32] for first in range(0, len(values), 32))
     gaps = (abs(a - b) for run in runs for a, b in combinations(run, 2))
     yield sensor, min(gaps, default=None)
 
@@ -47,7 +47,7 @@ def sort(folder, size):
 def sensors(folder, size):
     """A list in memory, with skewed keys and a costly reducer."""
     random = Random(0)
-    readings = [(n, (int(random.expovariate(0.02)), random.random())) for n in range(size // 80)]
+    readings = [(n, (int(random.expovariate(0.02)), random.random())) for n in range(size // 40)]
     return mrsim.Job(by_sensor, smallest_gap), readings, readings[::10]
 
 

@@ -1,6 +1,7 @@
 """A progress bar for long runs, which leaves nothing behind."""
 
 import os
+import sys
 from typing import Any
 
 from mrsim.model.display import in_notebook
@@ -16,7 +17,8 @@ class ProgressBar:
         self._output: Any = None
 
     def update(self, done: int, now: float) -> None:
-        if now < DELAY:
+        # With no terminal to draw on, the engine need not stop to import tqdm.
+        if now < DELAY or not (in_notebook() or (sys.stderr and sys.stderr.isatty())):
             return
         if self._bar is None:
             self._bar = self._in_notebook(done) if in_notebook() else self._in_terminal(done)
