@@ -264,8 +264,13 @@ class Driver:
         """The worker's process and disk are gone, whether or not the master knows."""
         for record in self._at_stake(worker):
             record.outcome = "lost"
+        doomed = [live for live in worker.running.values() if live.active]
+        for live in doomed:
+            self._close(live)  # first, since killing a real process takes a while
         self.engine.power(worker, on=False)
-        for live in worker.running.values():
+        for live in doomed:
+            self.engine.stop(live)
+        for live in worker.running.values():  # any that the master started meanwhile
             self.halt(live)
 
     def _write_off(self, worker: Worker) -> None:
