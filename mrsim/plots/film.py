@@ -54,7 +54,8 @@ def _palette() -> Image.Image:
     blends += [own + (ink - own) * share for share in (0.25, 0.5, 0.75)]
     kept = list(own)
     for blend in np.concatenate(blends):
-        if np.abs(np.subtract(kept, blend)).max(axis=1).min() > 6:
+        # Pillow rounds a pixel down before it looks it up, so white would find a near-white.
+        if blend.min() < 244 and np.abs(np.subtract(kept, blend)).max(axis=1).min() > 6:
             kept.append(blend)
     image = Image.new("P", (1, 1))
     image.putpalette(np.round(kept[:256]).astype(np.uint8).tobytes())

@@ -213,9 +213,9 @@ def _draw_path(ax: Axes, lanes: Lanes, trace: Trace, path: Sequence[Stretch]) ->
         level = level if own is None else own
         xs += [start, end]
         ys += [level, level]
-    halo = [withStroke(linewidth=4.2, foreground=PAPER)]
-    ax.plot(xs, ys, color=PATH, lw=2.6, zorder=6, path_effects=halo, clip_on=False, gid="path")
-    return [stroke("critical path", PATH, linewidth=2.6)]
+    halo = [withStroke(linewidth=3.2, foreground=PAPER)]
+    ax.plot(xs, ys, color=PATH, lw=2.2, zorder=4.5, path_effects=halo, clip_on=False, gid="path")
+    return [stroke("critical path", PATH, linewidth=2.2)]
 
 
 def _level(lanes: Lanes, trace: Trace, stretch: Stretch) -> float | None:
@@ -229,4 +229,4 @@ def _level(lanes: Lanes, trace: Trace, stretch: Stretch) -> float | None:
         for attempt, slot in zip(trace.attempts, lanes.slots[0], strict=True)
         if attempt.worker == worker and attempt.kind == kind
     ]
-    return lanes.span(worker, kind, max(overlaps)[2] if overlaps else 0)[1]
+    return lanes.span(worker, kind, max(overlaps)[2] if overlaps else 0)[1] + 0.8 / lanes.row

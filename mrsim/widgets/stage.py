@@ -19,6 +19,11 @@ WIDTH = 662.4  # in points: 920 pixels, which a laptop's notebook shows unscaled
 FRAMES = 150  # in one playback, or somewhat more
 INTERVAL = 100  # milliseconds for each
 _OPENING = 0.4  # of the fault-free run: where the cursor starts, with plenty to see and to break
+_TIPS = {
+    "timeline": "What each worker does, and when. The pale part is still to come.",
+    "cluster": "What is really so. Small squares are replicas of splits, and arcs are transfers.",
+    "table": "What the master believes.",
+}
 
 
 class Stage:
@@ -33,8 +38,7 @@ class Stage:
         self.link = ipywidgets.jslink((self.slider, "value"), (self.play, "value"))
         self.clock = ipywidgets.Label().add_class("mrsim-clock")
         self.images = [
-            ipywidgets.Image().add_class(f"mrsim-{name}")
-            for name in ("timeline", "cluster", "table")
+            ipywidgets.Image(tooltip=tip).add_class(f"mrsim-{name}") for name, tip in _TIPS.items()
         ]
         self.slider.add_class("mrsim-cursor").observe(self._moved, "value")
         self.widgets = [self.play, self.slider, self.clock]
@@ -52,7 +56,7 @@ class Stage:
         )
         if findings.experiment.faults:
             timeline.ax.axvline(usual, color=MUTED, linewidth=1.2, linestyle=(0, (4, 2)), zorder=6)
-        cluster = ClusterView(trace, width=WIDTH / 2, height=150, legend=False)
+        cluster = ClusterView(trace, width=WIDTH / 2, height=165, legend=False)
         views = timeline, cluster, TableView(trace, width=WIDTH / 2, height=122)
         self._films = []  # until the slider is set, since setting it asks for frames
 

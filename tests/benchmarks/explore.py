@@ -46,7 +46,7 @@ def catches(master):
     faults = max((len(each.faults) for each in caught), default=0)
     print(
         f"{master.__name__:28} caught on {len(caught)} of {len(found)} seeds, within "
-        f"{max(each.runs for each in found):3} schedules, with at most {faults} faults; "
+        f"{max(each.runs for each in found):3} schedules, with at most {faults} fault(s); "
         f"{sum(map(breaks_for_real, caught))} of those break it on real processes"
     )
     return len(caught) == len(found) and faults <= MOST_FAULTS

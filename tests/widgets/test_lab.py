@@ -124,6 +124,7 @@ def test_the_pictures_follow_the_cursor_and_nothing_else(opened):
         cursor.value = place
         seen.append(frames(lab))
     assert seen[0] == seen[2]
+    assert Image.open(io.BytesIO(seen[0][0])).convert("RGB").getpixel((0, 0)) == (255, 255, 255)
     assert all(early != late for early, late in zip(seen[0], seen[1], strict=True))
 
 
