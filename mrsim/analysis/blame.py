@@ -61,6 +61,8 @@ class Blame:
         }
         self.slots = {"map": self.trace.workers * self.trace.cores, "reduce": self.trace.workers}
         self.tasks = {"map": self.trace.map_tasks, "reduce": self.trace.reduce_tasks}
+        joins = {e.worker: e.time for e in reversed(self.trace.events) if e.kind == "join"}
+        self._arrivals = set(joins.values())  # when each worker was first ready
         legs = critical_path(history)
         self._flows = self._flows_of(legs)
         self._legs = [(leg, list(self._cut(leg))) for leg in legs]
@@ -113,7 +115,7 @@ class Blame:
     def _is_neglect(self, gap: Leg) -> bool:
         """Whether the master could have filled a gap. Dask and Beam have their own schedulers."""
         least = {"simulated": 0, "local": NOISE}.get(self.trace.engine, math.inf)
-        return gap.start > 0 and gap.end - gap.start > least
+        return gap.start > 0 and gap.end - gap.start > least and gap.end not in self._arrivals
 
     # The rules.
 
@@ -155,11 +157,15 @@ class Blame:
                 _charge(pieces, excess, mishap.cause, mishap, "slow", among=held)
 
     def _last_wave(self, kind: str) -> float:
-        """When a healthy cluster would start its last maps. Until then, a slow one is no hurry."""
-        if kind != "map" or not (maps := self.done[kind]):
+        """When a healthy cluster would start its last tasks. Until then, a slow one is no hurry."""
+        done, waves = self.done[kind], math.ceil(self.tasks[kind] / self.slots[kind])
+        if not done or waves == 1:
             return 0
-        waves = math.ceil(self.tasks[kind] / self.slots[kind])
-        return self.trace.attempts[0].start + (waves - 1) * median(map(working_seconds, maps))
+        start = self.trace.attempts[0].start
+        if kind == "reduce":  # the first wave can only copy until the maps are done
+            sorts = (p.start for attempt in done for p in attempt.phases if p.name == "sort")
+            start = min(sorts, default=start)
+        return start + (waves - 1) * median(map(working_seconds, done))
 
     def _shorthanded(self, kind: str) -> None:
         """The path holds more tasks in a row than a whole cluster would have needed."""

@@ -107,6 +107,21 @@ def test_the_blame_is_near_the_time_really_lost(fault):
     assert why.seconds[why.cause] == pytest.approx(broken.duration - simulate(SORT).duration, 0.3)
 
 
+@pytest.mark.parametrize("backups", [True, False])
+def test_a_slow_reduce_is_not_blamed_for_the_waves_that_pass_meanwhile(backups):
+    three_waves = Workload("2 GB", reduce_tasks=18, reduce_speed="1 MB/s")
+    healthy = simulate(three_waves).duration
+    slow = simulate(three_waves, faults=[Straggler(3, slowdown=5)], policy=Policy(backups=backups))
+    blamed = explain(slow).seconds.get("straggler", 0)
+    assert blamed == pytest.approx(slow.duration - healthy, abs=0.1 * healthy)
+
+
+def test_waiting_for_a_worker_to_join_is_not_the_masters_fault():
+    slow_reduces = Workload("100 MB", reduce_tasks=8, reduce_speed="0.1 MB/s")
+    why = explain(simulate(slow_reduces, cluster=Cluster(ramp=100)))
+    assert "master" not in why.seconds
+
+
 def test_a_rack_dies_in_one_sentence():
     why = explain(simulate(SORT, faults=[mrsim.RackFailure(1, at=20)]))
     assert "Workers 4, 5, 6 and 7 died at 20 s" in why.story
