@@ -41,7 +41,8 @@ class Comparison(Shown):
     def differences(self) -> list[Difference]:
         """Where the outputs disagree. Order does not count, and floats agree to 1e-9."""
         by_key: defaultdict[Hashable, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-        for which, pairs in enumerate(unmatched(*self._results) if self._have_output() else ()):
+        sides = unmatched(*map(list, self._results)) if self._have_output() else ()
+        for which, pairs in enumerate(sides):
             for key, value in pairs:
                 by_key[key][which].append(value)
         return [Difference(key, *values) for key, values in by_key.items()]

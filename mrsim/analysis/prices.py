@@ -32,8 +32,8 @@ def counted(phase: str, report: Report) -> dict[str, Counts]:
     counters = report.counters
     if phase in ("map", "spill"):
         keys = sum(region.keys for region in report.regions)
-        mapping = {"map": {"byte": report.input_size, "key": keys, "task": 1}}
-        spilling = {"spill": {"key": keys, "pair": counters["map_output_records"], "task": 1}}
+        mapping = {"map": {"byte": report.input_size, "key": keys, "task": 1.0}}
+        spilling = {"spill": {"key": keys, "pair": counters["map_output_records"], "task": 1.0}}
         if counters["spills"]:  # it spills as it maps, and merges the spills afterwards
             merging = {"merge": {"key": keys, "pair": float(report.output_pairs)}}
             return mapping | spilling if phase == "map" else merging

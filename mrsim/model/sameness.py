@@ -1,98 +1,109 @@
-"""When two outputs count as the same: as multisets of pairs, with floats equal to 1e-9.
+"""When two outputs count as the same: as multisets of pairs, but for the rounding of floats.
 
 A float sum depends a little on its order, which MapReduce does not fix.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import is_dataclass
-from enum import Enum
+from collections import Counter
+from collections.abc import Mapping, Set
+from datetime import date, timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from mrsim.model.blocks import Pair
+from mrsim.model.keys import order
+from mrsim.model.pickling import CALLER
 
 TOLERANCE = 1e-9
-_NEAR_ZERO = 1e-12
-_PLAIN = frozenset({str, bytes, type(None)})
+_NEAR_ZERO = 1e-12  # what is left of a sum that cancels
+_NEAREST = 50  # both sides are sorted, so a match is among the first that are left
+_PLAIN = frozenset({str, int, bool, bytes, type(None)})
 
 
-def unmatched(first: Iterable[Pair], second: Iterable[Pair]) -> tuple[list[Pair], list[Pair]]:
-    """The pairs of each side that have no equal on the other.
+def unmatched(these: list[Pair], those: list[Pair]) -> tuple[list[Pair], list[Pair]]:
+    """The pairs that only one of two answers has.
 
-    >>> unmatched([("a", 0.1 + 0.2), ("b", 1), ("b", 1)], [("b", 1), ("a", 0.3)])
-    ([('b', 1)], [])
+    >>> unmatched([("a", 0.1 + 0.2), ("b", 1)], [("b", 2), ("a", 0.3)])
+    ([('b', 1)], [('b', 2)])
     """
-    sides = [[(_apart(pair), pair) for pair in side] for side in (first, second)]
-    exact = Counter(form for form, _ in sides[0]) & Counter(form for form, _ in sides[1])
-    alike: defaultdict[Hashable, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-    for which, side in enumerate(sides):
-        cancel = exact.copy()
-        for form, pair in side:
-            if cancel[form]:
-                cancel[form] -= 1
-            else:
-                alike[form[0]][which].append((form[1], pair))
-    only_first: list[Pair] = []
-    only_second: list[Pair] = []
-    for ours, theirs in alike.values():
-        for left in (ours, theirs):
-            left.sort(key=lambda item: item[0])
-        for numbers, pair in ours:
-            at = next((i for i, (other, _) in enumerate(theirs) if _close(numbers, other)), None)
-            if at is None:
-                only_first.append(pair)
-            else:
-                del theirs[at]
-        only_second += [pair for _, pair in theirs]
-    return only_first, only_second
+    forms = [[_form(pair) for pair in pairs] for pairs in (these, those)]
+    left, right = map(Counter, forms)
+    left, right = left - right, right - left
+    near: dict[Any, list[Any]] = {}  # forms that differ in their numbers alone
+    for form in sorted(right.elements(), key=order):
+        near.setdefault(_outline(form), []).append(form)
+    for form in sorted(left.elements(), key=order):
+        others = near.get(_outline(form), [])
+        match = next((other for other in others[:_NEAREST] if _close(form, other)), None)
+        if match is not None:
+            others.remove(match)
+            left[form] -= 1
+            right[match] -= 1
+    return _counted(these, forms[0], left), _counted(those, forms[1], right)
 
 
-def _close(ours: tuple[float, ...], theirs: tuple[float, ...]) -> bool:
-    return all(
-        a == b
-        or (
-            float in (type(a), type(b))
-            and math.isclose(a, b, rel_tol=TOLERANCE, abs_tol=_NEAR_ZERO)
-        )
-        for a, b in zip(ours, theirs, strict=True)
-    )
+def same(these: list[Pair], those: list[Pair]) -> bool:
+    if len(these) != len(those):
+        return False
+    return CALLER.dumps(these) == CALLER.dumps(those) or not any(unmatched(these, those))
 
 
-def _apart(pair: Pair) -> tuple[Hashable, tuple[float, ...]]:
-    """A pair's shape with the numbers taken out, and those numbers."""
-    numbers: list[float] = []
-    key, value = pair
-    # A whole number in a key names the pair, so it stays. That keeps each shape's pairs few.
-    return (_shape(key, numbers, float), _shape(value, numbers, int | float)), tuple(numbers)
+def _counted(pairs: list[Pair], forms: list[Any], wanted: Counter[Any]) -> list[Pair]:
+    kept = []
+    for pair, form in zip(pairs, forms, strict=True) if wanted else ():
+        if wanted[form] > 0:
+            wanted[form] -= 1
+            kept.append(pair)
+    return kept
 
 
-def _shape(value: Any, numbers: list[float], taken: Any) -> Any:
-    kind = type(value)
-    if kind in _PLAIN:
+def _form(value: Any, within: tuple[int, ...] = ()) -> Any:
+    """`value` as something that could be a key, and so can be compared, counted and sorted."""
+    if type(value) in _PLAIN:
         return value
-    if kind.__module__ == "numpy":
-        return _shape(value.tolist(), numbers, taken)
-    if isinstance(value, float) and math.isnan(value):
-        return ("NaN",), None
-    if isinstance(value, taken) and not (taken is float and value.is_integer()):
-        numbers.append(value)
-        return ...
-    if isinstance(value, tuple | list):
-        return isinstance(value, list), *[_shape(item, numbers, taken) for item in value]
-    if isinstance(value, set | frozenset):
-        return frozenset(value)
-    if isinstance(value, Mapping):
-        return dict, *[(key, _shape(value[key], numbers, taken)) for key in sorted(value, key=repr)]
-    has_equality = "__eq__" in {name for base in kind.__mro__[:-1] for name in vars(base)}
-    if callable(value) or isinstance(value, Enum) or (has_equality and _is_opaque(value)):
+    if type(value) is tuple:
+        return tuple([item if type(item) in _PLAIN else _form(item, within) for item in value])
+    if hasattr(value, "tolist") and not isinstance(value, type):  # a NumPy array or scalar
+        return _form(value.tolist(), within)
+    if isinstance(value, Real | Decimal):
+        return "NaN" if value != value else value
+    if isinstance(value, str | bytes | date | timedelta):
         return value
-    # Any other object is what pickle would rebuild it from.
-    _, arguments, *state = value.__reduce_ex__(2)
-    contents = [list(part) if isinstance(part, Iterator) else part for part in state]
-    return kind.__name__, _shape([arguments, *contents], numbers, taken)
+    if id(value) in within or hasattr(value, "__qualname__"):  # a cycle, a class or a function
+        return getattr(value, "__qualname__", "...")
+    within = (*within, id(value))
+    if isinstance(value, Mapping | Set):
+        members = value.items() if isinstance(value, Mapping) else value
+        return "set", *sorted([_form(member, within) for member in members], key=order)
+    if isinstance(value, list | tuple):
+        items = _form(tuple(value), within)
+        return ("list", *items) if isinstance(value, list) else items
+    # Any other object may have no __eq__, so it is judged by what its pickle would hold.
+    parts = value.__reduce_ex__(4)[1:]
+    contents = [list(part) if hasattr(part, "__next__") else part for part in parts]
+    return type(value).__name__, _form(contents, within)
 
 
-def _is_opaque(value: object) -> bool:
-    """Whether it is a thing such as a date, with no attributes that floats could hide in."""
-    return isinstance(value, Hashable) and not is_dataclass(value)
+def _outline(pair: Any) -> Any:
+    """The form of a pair without its numbers. A whole number in a key names the pair, and stays."""
+
+    def blank(form: Any, *, in_key: bool) -> Any:
+        if isinstance(form, tuple):
+            return tuple(blank(part, in_key=in_key) for part in form)
+        return ... if isinstance(form, Real | Decimal) and not (in_key and _whole(form)) else form
+
+    return blank(pair[0], in_key=True), blank(pair[1], in_key=False)
+
+
+def _whole(number: Any) -> bool:
+    return isinstance(number, int) or float(number).is_integer()
+
+
+def _close(this: Any, that: Any) -> bool:
+    """For two forms with one outline."""
+    if isinstance(this, tuple):
+        return all(map(_close, this, that))
+    if this == that or (isinstance(this, int) and isinstance(that, int)):
+        return bool(this == that)
+    return math.isclose(this, that, rel_tol=TOLERANCE, abs_tol=_NEAR_ZERO)

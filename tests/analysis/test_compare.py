@@ -40,6 +40,17 @@ def test_outputs_are_multisets():
     assert "&lt;b&gt;" in differing._repr_html_()
 
 
+def test_small_floats_and_kinds_of_container_still_differ():
+    assert not compare([("k", 1e-10)], [("k", 5e-10)]).same_output
+    assert not compare([("k", [1, 2])], [("k", (1, 2))]).same_output
+
+
+def test_many_rounded_floats_under_number_keys_agree():
+    first, second = ([(n, (n % 7 + 1) * unit) for n in range(3000)] for unit in (0.1 + 0.2, 0.3))
+    assert compare(first, second[::-1]).same_output
+    assert len(compare(first, [(n, -x if n < 99 else x) for n, x in second]).differences) == 99
+
+
 def test_times_are_compared_only_at_one_scale_and_size():
     workload = mrsim.Workload("1 GB")
     healthy, crashed = (

@@ -8,9 +8,9 @@ from textwrap import fill, indent
 from typing import Any, TypeVar
 
 from mrsim.analysis.checking.bench import Broke, flattened, grouped
-from mrsim.analysis.checking.likeness import same, unmatched
 from mrsim.model.blocks import Pair
 from mrsim.model.errors import brief
+from mrsim.model.sameness import same, unmatched
 from mrsim.model.units import plural
 from mrsim.tasks.runs import Group
 

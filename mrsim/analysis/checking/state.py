@@ -17,10 +17,11 @@ from mrsim.analysis.checking.evidence import (
     smallest_groups,
     smallest_records,
 )
-from mrsim.analysis.checking.likeness import unmatched, with_floats
+from mrsim.analysis.checking.floats import with_floats
 from mrsim.model.blocks import Pair
 from mrsim.model.errors import brief
 from mrsim.model.job import Job
+from mrsim.model.sameness import unmatched
 from mrsim.model.sizes import size_of, total_size
 from mrsim.model.units import plural
 from mrsim.tasks.runs import Group

@@ -17,7 +17,7 @@ from mrsim.analysis.checking.evidence import (
     smallest_groups,
     told,
 )
-from mrsim.analysis.checking.likeness import made_exact
+from mrsim.analysis.checking.floats import made_exact
 from mrsim.model.blocks import Pair
 from mrsim.model.errors import brief
 from mrsim.tasks.runs import Group

@@ -14,6 +14,7 @@ from typing import IO, Any, NoReturn
 
 from mrsim.engines.local.board import Board, PacedMonitor
 from mrsim.engines.local.errands import Clerk
+from mrsim.model.garbage import seldom_collected
 
 
 def main() -> NoReturn:
@@ -32,18 +33,17 @@ def main() -> NoReturn:
 
     mail: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, mail, leftovers), daemon=True).start()
-    # A buffer holds millions of lists and no cycles, and the default collector keeps searching it.
     gc.freeze()
-    gc.set_threshold(200_000, 20, 20)
     monitor = PacedMonitor(Board(board_path), send)
     send("ready")
     clerk = Clerk(pickle.loads(mail.get()), monitor)
-    while True:
-        errand = pickle.loads(mail.get())
-        monitor.begin()
-        answer = clerk.run(errand)
-        monitor.pace()
-        send(answer)
+    with seldom_collected():
+        while True:
+            errand = pickle.loads(mail.get())
+            monitor.begin()
+            answer = clerk.run(errand)
+            monitor.pace()
+            send(answer)
 
 
 def _listen(incoming: IO[bytes], mail: SimpleQueue[Any], leftovers: list[str]) -> None:
