@@ -24,8 +24,10 @@ def test_a_student_breaks_a_worker_and_runs_it_for_real(tmp_path):
 
         def look():
             """The pixels of each picture, once it has loaded."""
+            expect(pictures).to_have_count(3)
             return pictures.evaluate_all("""images => Promise.all(images.map(async image => {
-                await image.decode();
+                const pause = () => new Promise(done => setTimeout(done, 20));
+                while (!(image.complete && image.naturalWidth)) await pause();
                 const [width, height] = [image.naturalWidth, image.naturalHeight];
                 const canvas = Object.assign(document.createElement("canvas"), {width, height});
                 canvas.getContext("2d").drawImage(image, 0, 0);
@@ -33,7 +35,11 @@ def test_a_student_breaks_a_worker_and_runs_it_for_real(tmp_path):
             }))""")
 
         def all_changed(before):
-            return len(before) == 3 and all(a != b for a, b in zip(before, look(), strict=True))
+            for _ in range(100):  # a picture may reach the page after the text beside it
+                if all(a != b for a, b in zip(before, look(), strict=True)):
+                    return True
+                page.wait_for_timeout(100)
+            return False
 
         def press(name):
             page.locator(".mrsim-lab").get_by_role("button", name=name).click()

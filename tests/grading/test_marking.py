@@ -121,7 +121,7 @@ def test_hard_coding_and_equalling_everything_earn_nothing(quiz):
     }
     found = faults(graded(quiz, answered(quiz, answers)))
     assert "not a hidden one" in found["double"]
-    assert "actual:   {'to': 0, 'be': 0, 'or': 0}" in found["lengths"]
+    assert "actual:   {'be': 0, 'or': 0, 'to': 0}" in found["lengths"]
     assert "claims to equal anything" in found["replicas"]
 
 
