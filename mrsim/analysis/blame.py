@@ -224,7 +224,8 @@ class Blame:
         usual, own = median(paces[False] or [0]), working_seconds(attempt) / attempt.input_size
         lags = own >= LAGGING * usual > 0 and (own - usual) * attempt.input_size >= NOISE
         if lags and not any(piece.mishap for piece in pieces):
-            cause = "straggler" if median(paces[True] or [0]) >= LAGGING * usual else "skew"
+            as_slow = median(paces[True] or [0]) >= max(LAGGING * usual, own / LAGGING)
+            cause = "straggler" if as_slow else "skew"
             _charge(pieces, seconds_of(_unblamed(pieces)) * (1 - usual / own), cause)
 
     def _bottlenecks(self) -> None:

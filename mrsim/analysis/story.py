@@ -19,7 +19,7 @@ from mrsim.analysis.mishaps import Mishap
 from mrsim.model.trace import Attempt
 from mrsim.model.units import format_seconds, format_size, plural
 
-WORTH_TELLING = 0.03  # of the duration
+WORTH_TELLING, WORTH_LISTING = 0.03, 0.01  # of the duration: a culprit, and ordinary work
 MOST_ACCIDENTS = 3
 
 HEADLINES = {
@@ -38,7 +38,7 @@ CONSEQUENCES = {
     "silence": "the job spent {cost} waiting",
     "redo": "redoing {tasks} held the job up for {cost}",
     "slow": "the job was kept waiting {cost} for {tasks}",
-    "shorthanded": "short of workers, {tasks} had to queue, which added {cost}",
+    "shorthanded": "short of workers, {tasks} took an extra turn, which added {cost}",
 }
 ACTIVITIES = {
     "input": "reading input",
@@ -74,7 +74,7 @@ def sentences(blame: Blame, main: str) -> list[str]:
     plain = [
         f"{format_seconds(totals[cause])} of {cause}"
         for cause in ORDINARY
-        if totals.get(cause, 0) > WORTH_TELLING * trace.duration
+        if totals.get(cause, 0) > WORTH_LISTING * trace.duration
     ]
     if plain:
         opening = "The rest of the critical path" if len(told) > 1 else "The critical path"

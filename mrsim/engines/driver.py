@@ -240,9 +240,9 @@ class Driver:
 
     def _stall(self) -> str:
         final = self.setup.reduces or self.setup.maps
-        left = next((task for task in final if task not in self.committed), None)
         why = "all output is committed, but it never said Done"
-        if left is not None:
+        if any(task not in self.committed for task in final):
+            left = next(task for task in (*self.setup.maps, *final) if task not in self.committed)
             why = self.copying.hold_up() or f"{left} is not committed, and no live worker runs it"
         return f"the job stalled, with nothing at work for {format_seconds(self.patience)}: {why}"
 

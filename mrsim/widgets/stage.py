@@ -19,11 +19,6 @@ WIDTH = 662.4  # in points: 920 pixels, which a laptop's notebook shows unscaled
 FRAMES = 150  # in one playback, or somewhat more
 INTERVAL = 100  # milliseconds for each
 _OPENING = 0.4  # of the fault-free run: where the cursor starts, with plenty to see and to break
-_TIPS = {
-    "timeline": "What each worker does, and when. The pale part is still to come.",
-    "cluster": "What is really so. Small squares are replicas of splits, and arcs are transfers.",
-    "table": "What the master believes.",
-}
 
 
 class Stage:
@@ -37,8 +32,9 @@ class Stage:
         self.slider = ipywidgets.IntSlider(readout=False, tooltip="The cursor")
         self.link = ipywidgets.jslink((self.slider, "value"), (self.play, "value"))
         self.clock = ipywidgets.Label().add_class("mrsim-clock")
-        self.images = [
-            ipywidgets.Image(tooltip=tip).add_class(f"mrsim-{name}") for name, tip in _TIPS.items()
+        self.images = [  # with no tooltip: in JupyterLab, an Image that has one fails to draw
+            ipywidgets.Image().add_class(f"mrsim-{name}")
+            for name in ("timeline", "cluster", "table")
         ]
         self.slider.add_class("mrsim-cursor").observe(self._moved, "value")
         self.widgets = [self.play, self.slider, self.clock]

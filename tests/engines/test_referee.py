@@ -147,7 +147,7 @@ CRASH = [mrsim.Crash(1, after=1)]
 @pytest.mark.parametrize(
     ("master", "options", "cause", "cure"),
     [
-        (without(Start), {}, "no live worker runs it", "start each idle task"),
+        (without(Start), {}, "map-0 is not committed, and no live worker", "start each idle task"),
         (without(Commit), {}, "has never been committed", "map-0 finished on worker 0"),
         (without(Copied), {}, "never told to Reduce", "Say Reduce in answer"),
         (without(Done), {}, "never said Done", "End with Done"),
