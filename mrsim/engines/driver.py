@@ -90,6 +90,13 @@ class Driver:
 
     # What the engine reports.
 
+    def muster(self, ready: int | None = None) -> None:
+        """Workers join together, once each is ready or gone. Else the first takes every task."""
+        if ready is not None:
+            self.workers[ready].ready = True
+        if all(worker.ready for worker in self.workers if worker.state == "booting"):
+            self.booted(range(len(self.workers)))
+
     def booted(self, numbers: Iterable[int]) -> None:
         """These workers have started for the first time."""
         ready = [self.workers[n] for n in numbers if self.workers[n].state == "booting"]

@@ -72,6 +72,8 @@ class Saboteur:
                 f"every worker is dead or hung for good since {fault}, so nobody is left to "
                 "finish the job: add workers, or give a fault restart_after= or duration=."
             )
+        if any(worker.ready and worker.state == "booting" for worker in driver.workers):
+            driver.muster()  # they may have been waiting for the very worker that was struck
         driver.copying.advance_all()
 
     def _crash(self, worker: Worker, restart_after: float | None) -> None:

@@ -12,6 +12,7 @@ from mrsim.tasks.report import Report
 class Worker:
     number: int
     state: Literal["booting", "up", "hung", "dead"] = "booting"
+    ready: bool = False  # its first process has started, and may be waiting for the others
     returning: bool = True  # while it is not up: it will be
     changes: int = 0  # of state; a timer set before the last one no longer applies
     trusted: bool = False  # it has joined, and the master has not given it up since

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 import mrsim
+from mrsim.engines.local.engine import LocalEngine
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(mrsim.__file__).parent.parent)}
 COPY = mrsim.Job(lambda key, value: [(key, value)])
@@ -170,3 +171,17 @@ def test_too_many_regions_are_refused_at_once():
     job = mrsim.Job(COPY.mapper, lambda k, v: 0, map_tasks=1000, reduce_tasks=10_000)
     with pytest.raises(ValueError, match="lower map_tasks or reduce_tasks"):
         mrsim.run(job, dict.fromkeys(range(1000)))
+
+
+@pytest.mark.parametrize("fault", [mrsim.Crash, mrsim.Hang])
+def test_the_others_do_not_wait_for_a_worker_that_is_struck_while_it_starts(fault, monkeypatch):
+    receive = LocalEngine._receive
+
+    def never_hear_worker_1(engine, host, *message):
+        if host.worker.number != 1:
+            receive(engine, host, *message)
+
+    monkeypatch.setattr(LocalEngine, "_receive", never_hear_worker_1)
+    monkeypatch.setattr("mrsim.engines.driver.MOST_PINGS", 600)  # or a failure would never end
+    job = mrsim.Job(lambda key, value: [(key, value)])
+    assert mrsim.run(job, {"a": 1}, workers=2, faults=[fault(1, at=1)]).output == [("a", 1)]

@@ -211,9 +211,7 @@ class LocalEngine(Engine):
             host.unheard.append(message)
         elif message == "ready":
             host.ready = True
-            # All join together, so that the first to be ready does not take every task.
-            if all(other.ready for other in self.hosts if other.worker.state == "booting"):
-                self.driver.booted(range(len(self.hosts)))
+            self.driver.muster(host.worker.number)
         elif isinstance(message, Exited):
             self._exited(host, message)
         elif isinstance(message, str):

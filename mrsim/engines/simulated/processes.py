@@ -278,8 +278,7 @@ class SimulatedProcesses(Engine):
 
     def _started(self, process: Process) -> None:
         process.ready, process.step = True, None
-        if all(other.ready for other in self.processes if other.worker.state == "booting"):
-            self.driver.booted(range(len(self.processes)))
+        self.driver.muster(process.worker.number)
         self._dispatch(process)
 
     def _end(self, process: Process) -> None:
