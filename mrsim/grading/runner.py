@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Generator
 from contextlib import suppress
 from threading import Thread
@@ -39,6 +40,12 @@ class Reporter:
         if report.when == "call":
             self._send(passed=report.passed, outputs=item.test_outputs or [])
         return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, nextitem: Any) -> None:
+        """Wait to be killed. Were the kernel shut down, the supervisor might see a crash."""
+        if nextitem is None:
+            time.sleep(_FOR_EVER)
 
     def _send(self, **message: object) -> None:
         print(json.dumps(message), file=self._channel, flush=True)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from threading import Event
 from unittest.mock import Mock
 
 import psutil
@@ -12,6 +13,7 @@ import pytest
 from mrsim.grading import gradebook, supervisor
 from mrsim.grading.exercise import load_all
 from mrsim.grading.marking import grade_all
+from mrsim.grading.submission import Step
 from tests.grading.quiz import (
     CELLS,
     DOUBLE,
@@ -204,3 +206,15 @@ def test_a_fault_of_the_exercise_is_not_put_down_to_the_student(tmp_path):
     assert "not graded: the exercise's own code raised NameError" in gradebook.summary(
         graded(quiz, answered(quiz))
     )
+
+
+def test_a_slow_supervisor_does_not_take_the_end_of_the_run_for_a_crash(quiz, monkeypatch):
+    trouble = supervisor._Run._trouble
+
+    def on_a_busy_machine(run, *arguments, **keywords):
+        time.sleep(3 if run._kernel else 0)
+        return trouble(run, *arguments, **keywords)
+
+    monkeypatch.setattr(supervisor._Run, "_trouble", on_a_busy_machine)
+    steps = [Step("own", "import time; time.sleep(0.5)")]
+    assert supervisor.run_steps([], steps, 60, Event()) == [supervisor.Outcome(True)]
