@@ -185,15 +185,16 @@ def test_wrong_arguments():
         explain(simulate(SORT)).story_of("map-32")
 
 
-def nap(key, seconds):
-    time.sleep(seconds)
-    yield key % 2, 1
+# Lambdas travel whole. A named function would make each worker's first task import this module.
+NAPS = mrsim.Job(
+    lambda key, seconds: [(key % 2, time.sleep(seconds))], lambda *_: 0, reduce_tasks=2
+)
 
 
 def test_a_real_crash():
-    job, naps = mrsim.Job(nap, total, reduce_tasks=2), dict.fromkeys(range(6), 0.05)
+    naps = dict.fromkeys(range(6), 0.05)
     why = explain(
-        mrsim.run(job, naps, workers=2, faults=[Crash(1, after=5)], policy=Policy(timeout=1.5))
+        mrsim.run(NAPS, naps, workers=2, faults=[Crash(1, after=5)], policy=Policy(timeout=1.5))
     )
     assert why.cause == "crash"
     assert_tiles(why)
@@ -202,9 +203,8 @@ def test_a_real_crash():
 
 def test_costly_records_are_skew_and_not_a_straggler():
     naps = dict.fromkeys(range(8), 0.01) | {5: 1.5}
-    assert (
-        explain(mrsim.run(mrsim.Job(nap, total, reduce_tasks=2), naps, workers=2)).cause == "skew"
-    )
+    why = explain(mrsim.run(NAPS, naps, workers=2))
+    assert why.cause == "skew", why.story
 
 
 moments, workers = st.integers(0, 40), st.integers(0, 3)
