@@ -67,9 +67,11 @@ def warn(message: str) -> None:
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 100
 _BRIEF.maxdict = _BRIEF.maxlist = _BRIEF.maxtuple = 8
-_BRIEF.maxlevel = 3
+_BRIEF.maxlevel = 5
+_LONGEST = 500
 
 
 def brief(value: object) -> str:
     """A repr that is short enough for a message, however large the value."""
-    return _BRIEF.repr(value)
+    text = _BRIEF.repr(value)
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."

@@ -53,7 +53,8 @@ class Mishaps:
                 self._tell(outage, offset, back)
         joined = next((event.time for event in trace.events if event.kind == "join"), 0)
         if text := fitting(["workers start", "start-up"], joined * self.second - 4, 9):
-            self._notes.append(Label(offset + joined / 2, (trace.workers - 1) / 2, text, 9, MUTED))
+            row = (trace.workers - 1) // 2  # not between two, where a rack's border may run
+            self._notes.append(Label(offset + joined / 2, row, text, 9, MUTED))
         if trace.failure is not None:
             crashed = any(event.kind == "master_crash" for event in trace.events)
             self._ends.append((offset + end, "master crashes" if crashed else "job fails"))

@@ -10,7 +10,7 @@ from mrsim.model.units import format_size
 from mrsim.plots.colours import INK, MUTED, PHASE, SLOW
 from mrsim.plots.history import Run, number_of, trace_of
 from mrsim.plots.legend import stroke, swatch
-from mrsim.plots.lettering import Label, Labels, shortened, width_of
+from mrsim.plots.lettering import Label, Labels, fitting, shortened, width_of
 from mrsim.plots.picture import Picture
 from mrsim.plots.sheet import (
     Sheet,
@@ -72,9 +72,10 @@ def partitions(result: Run, *, ax: Axes | None = None) -> Picture:
             Label(n, max(size, mean * (size > mean - 26 * point)) + 8 * point, format_size(size))
         )
         if n in keyed and pitch > 50:
-            share = f": {keyed[n].top_share:.0%}"
-            name = shortened(keyed[n].top_key or "", pitch - 4 - width_of(share, 9), 9)
-            labels.append(Label(n, labels[-1].y + 11 * point, name + share, 9, SLOW))
+            name = keyed[n].top_key or ""
+            with_share = fitting([f"{name}: {keyed[n].top_share:.0%}"], pitch - 4, 9)
+            text = with_share or shortened(name, pitch - 4, 9)
+            labels.append(Label(n, labels[-1].y + 11 * point, text, 9, SLOW))
     Labels(ax, labels)
     largest = int(np.argmax(sizes))
     ratio = f"the largest is {sizes[largest] / mean:.1f} times the mean"

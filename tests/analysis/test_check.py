@@ -157,3 +157,12 @@ def test_answers_differ_by_more_than_rounding_or_not_at_all():
     assert not alike([(1, 1), (1, 1), (1, 2)], [(1, 1), (1, 2), (1, 2)])
     assert not alike([(1, checked_jobs.Tally(1))], [(1, checked_jobs.Tally(2))])
     assert not alike([(1, sys.float_info.max)], [(1, float("inf"))])
+
+
+def test_a_difference_deep_in_a_value_is_shown():
+    def index(word, places):
+        yield word, [("page", list(places))]
+
+    job = mrsim.Job(lambda place, word: [(word, place)], index)
+    (found,) = mrsim.check(job, {0: "be", 1: "be"}).findings
+    assert "[0, 1]" in found.example and "[('page', [1, 0])]" in found.example
