@@ -97,7 +97,7 @@ def _glyph(letter: str, bold: bool) -> tuple[Path, float]:
     return Path(np.reshape(points, (-1, 2)) / scale, codes), (pair - single) / scale
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)  # playback makes a new heading for every frame
 def _outline(text: str, size: float, align: Align, bold: bool) -> Path:
     x = -width_of(text, 1, bold=bold) * {"left": 0, "center": 0.5, "right": 1}[align]
     points, codes = [], []

@@ -53,7 +53,7 @@ class Mishaps:
                 self._tell(outage, offset, back)
         joined = next((event.time for event in trace.events if event.kind == "join"), 0)
         if text := fitting(["workers start", "start-up"], joined * self.second - 4, 9):
-            row = (trace.workers - 1) // 2  # not between two, where a rack's border may run
+            row = (trace.workers - 1) // 2 - 0.25  # clear of a rack's border and the critical path
             self._notes.append(Label(offset + joined / 2, row, text, 9, MUTED))
         if trace.failure is not None:
             crashed = any(event.kind == "master_crash" for event in trace.events)

@@ -1,5 +1,6 @@
 """The lab's three pictures, and the cursor that keeps them in step."""
 
+import gc
 import io
 import math
 
@@ -43,6 +44,10 @@ class Stage:
     def load(self, findings: Findings) -> None:
         """Show another run. The cursor stays where it is, if the run lasts that long."""
         trace, usual = findings.run.trace, findings.reference.trace.duration
+        self._films = []  # until the slider is set, since setting it asks for frames
+        # A figure is full of cycles. Collect the last ones while they are young: left to pile up,
+        # they hold megabytes, and a full collection then stalls some later redraw.
+        gc.collect(1)
         timeline = TimelineView(
             trace,
             path=stretches(findings.run.why),
@@ -54,7 +59,6 @@ class Stage:
             timeline.ax.axvline(usual, color=MUTED, linewidth=1.2, linestyle=(0, (4, 2)), zorder=6)
         cluster = ClusterView(trace, width=WIDTH / 2, height=165, legend=False)
         views = timeline, cluster, TableView(trace, width=WIDTH / 2, height=122)
-        self._films = []  # until the slider is set, since setting it asks for frames
 
         end = max(trace.duration, usual)
         self._tick = _round_step(usual / FRAMES)

@@ -9,7 +9,7 @@ import sys
 import time
 from collections import defaultdict
 from random import Random
-from statistics import median
+from statistics import fmean, median
 
 import psutil
 from matplotlib.collections import PolyCollection
@@ -66,10 +66,16 @@ def main(changes=200):
     for number in range(-4 * len(names), changes):  # the first rounds fill the caches
         if number == 0:
             times.clear()
+        if number >= 0 and number % (changes // 4) == 0:
             tallies.append(counts())
+        if number % len(names) == 0:
+            random.shuffle(names)
         name = names[number % len(names)]
         times[name].append(seconds(change, lab, name, random, home))
+        gc.disable()  # the yardstick pays for no collection, and leaves no garbage to the lab
         times["yardstick"].append(seconds(yardstick))
+        gc.collect(0)
+        gc.enable()
         step = random.randrange(1, cursor.max)
         times["frame"].append(seconds(setattr, cursor, "value", (cursor.value + step) % cursor.max))
     tallies.append(counts())
@@ -79,11 +85,13 @@ def main(changes=200):
     ratios = {name: median(each) / unit for name, each in times.items()}
     for name, ratio in ratios.items():
         print(f"{name:>10}: {ratio:.2f} x ({ratio * unit * 1000:.0f} ms)")
-    for when, (widgets, figures, objects, memory) in zip(("before", "after"), tallies, strict=True):
-        print(
-            f"{when:>7}: {widgets} widgets, {figures} figures, {objects} objects, {memory:.0f} MB"
-        )
-    before, after = tallies
+    every = [took / unit for name in names for took in times[name]]
+    slow = fmean(ratio > MOST_FOR_A_CHANGE for ratio in every)
+    print(f"all changes: median {median(every):.2f} x, mean {fmean(every):.2f} x,", end=" ")
+    print(f"worst {max(every):.2f} x; {slow:.0%} are over {MOST_FOR_A_CHANGE} x")
+    for widgets, figures, objects, memory in tallies:
+        print(f"{widgets} widgets, {figures} figures, {objects} objects, {memory:.0f} MB")
+    before, after = tallies[0], tallies[-1]
     flat = after[:2] == before[:2] and after[3] <= MOST_GROWTH * before[3]
     quick = ratios.pop("frame") <= MOST_FOR_A_FRAME and max(ratios.values()) <= MOST_FOR_A_CHANGE
     return 0 if flat and quick else "a target was missed"
