@@ -95,7 +95,8 @@ def on_dask(folder, mapper, reducer, combiner=None, partitioner=None):
     import dask.bag
 
     files = dask.bag.from_sequence(files_in(folder), npartitions=PARTITIONS)
-    pairs = files.map_partitions(partial(mapped, mapper))
+    # foldby can take a generator, but a partition that goes to a shuffle must be a list.
+    pairs = files.map_partitions(lambda own: (iter if combiner else list)(mapped(mapper, own)))
     if combiner:
         output = pairs.foldby(itemgetter(0), lambda total, pair: total + pair[1], 0, add, 0)
     elif partitioner:  # a bag has no sort, so each range of keys is sorted on its own
