@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from apache_beam.options.pipeline_options import PipelineOptions
 
 BATCH_BYTES = 4 * 10**6  # of a PCollection, for one map task
-_NO_REGION = Region(-1, Extent(0, 0, 0, 0, 0), b"")
+_NO_REGION = Region(-1, Extent(0, 0, 0, 0, 0, 0), b"")
 
 
 def run_on_beam(

@@ -12,7 +12,7 @@ it changes with the version of Python, and grades depend on these figures.
 """
 
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from enum import Enum
 from typing import Any
 
@@ -66,12 +66,12 @@ def total_size(values: Collection[Any], within: tuple[int, ...] = ()) -> int:
     return sum([size_of(value, within) for value in values])
 
 
-def sizes_of(values: Collection[Any]) -> Iterable[int]:
-    """The size of each of `values`, with no Python loop where all are ASCII text."""
+def sizes_of(values: Collection[Any]) -> list[int]:
+    """The size of each of `values`, with no Python loop where all are text."""
     try:
-        return map(len if "".join(values).isascii() else size_of, values)
-    except TypeError:
-        return map(size_of, values)
+        return list(map(len, values if "".join(values).isascii() else map(str.encode, values)))
+    except (TypeError, UnicodeEncodeError):
+        return list(map(size_of, values))
 
 
 def _utf8_length(text: str) -> int:

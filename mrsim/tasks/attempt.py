@@ -3,6 +3,7 @@
 import traceback
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import chain
 from types import GeneratorType
 from typing import Any
 
@@ -16,7 +17,7 @@ from mrsim.model.sizes import size_of
 from mrsim.storage.output import format_pairs
 from mrsim.tasks.console import Log, console
 from mrsim.tasks.failure import Failure, Frame, is_disk_full, students_frames
-from mrsim.tasks.pairs import as_pair, captured, mapped, reduced, returned_instead_of_yielding
+from mrsim.tasks.pairs import as_pair, captured, drained, mapped, may_return_a_value, reduced
 from mrsim.tasks.report import Desk, Orders, Report
 from mrsim.tasks.shipping import Shipment
 
@@ -38,7 +39,7 @@ class TaskAttempt:
         self.error: BaseException | None = None  # for a debugger in the same process
         self.record: Pair = NO_RECORD
         self.function: Any = None
-        self._stream: Stream | None = None
+        self._pairs: Iterable[Any] = ()  # what user code gave for the current record
 
     def work(self) -> None:
         raise NotImplementedError
@@ -68,15 +69,15 @@ class TaskAttempt:
         self.role, self.function = role, getattr(self.job, role)
         return self.function() if isinstance(self.function, type) else self.function  # type: ignore[no-any-return]
 
-    def emitted(self, function: Function, batches: Iterable[Iterable[Pair]]) -> Stream:
+    def emitted(self, function: Function, batches: Iterable[Iterable[Pair]]) -> Iterator[Any]:
         """All that `function` gives for the records in `batches`, and then for `finish()`."""
-        self._stream = self._call_each(function, batches)
-        return self._stream
+        return chain.from_iterable(self._call_each(function, batches))
 
     def _call_each(self, function: Function, batches: Iterable[Iterable[Pair]]) -> Stream:
+        """The pairs of one record after those of another. Each pair passes no code of ours."""
         monitor, mapping = self.desk.monitor, self.role == "mapper"
         call = self._careful(function) if self.orders.skipping else function
-        place, position = monitor.place, -1
+        place, position, harmless = monitor.place, -1, None
         for batch in batches:
             for record in monitor.watch(batch):
                 position += 1
@@ -85,11 +86,17 @@ class TaskAttempt:
                 pairs: Any = call(key, value)
                 if type(pairs) is not GeneratorType:
                     pairs = mapped(pairs) if mapping else reduced(key, pairs)
-                if (returned := (yield from pairs)) is not None:
-                    raise returned_instead_of_yielding(returned)
+                elif pairs.gi_code is not harmless:
+                    if may_return_a_value(pairs.gi_code):
+                        pairs = drained(pairs)
+                    else:
+                        harmless = pairs.gi_code
+                self._pairs = pairs
+                yield pairs
             place[0], self.record = -1, NO_RECORD
         if hasattr(function, "finish"):
-            yield from drained(mapped(function.finish()))
+            self._pairs = drained(mapped(function.finish()))
+            yield self._pairs
 
     def _careful(self, function: Function) -> Callable[[Any, Any], Stream]:
         """`function`, but a record that it fails on leaves no pairs and no counts behind."""
@@ -179,15 +186,11 @@ class TaskAttempt:
     def _last_line(self) -> tuple[Frame, ...]:
         """Where user code stood when it broke a rule: at a yield, or else at its def."""
         streaming = self.role in ("mapper", "reducer")
-        inner = getattr(self._stream, "gi_yieldfrom", None) if streaming else None
+        inner = self._pairs if streaming else None
+        if getattr(inner, "gi_code", None) is drained.__code__:
+            inner = getattr(inner, "gi_yieldfrom", None)
         if frame := getattr(inner, "gi_frame", None):
             return students_frames([(frame, frame.f_lineno)])
         if code := getattr(self.function, "__code__", None):
             return ((code.co_filename, code.co_firstlineno, code.co_name),)
         return ()
-
-
-def drained(items: Any) -> Iterator[Any]:
-    """`items`. If they come from a generator, it must not end by returning something."""
-    if (returned := (yield from items)) is not None:
-        raise returned_instead_of_yielding(returned)

@@ -6,6 +6,7 @@ early is spilled, and the spills are merged at the end.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import islice, repeat
 from numbers import Integral
 from types import GeneratorType
 from typing import IO, Any
@@ -17,8 +18,15 @@ from mrsim.model.job import Function
 from mrsim.model.keys import checked, hash_partitions, in_order
 from mrsim.model.sizes import size_of
 from mrsim.model.split import Split
-from mrsim.tasks.attempt import NO_RECORD, TaskAttempt, drained
-from mrsim.tasks.pairs import as_pair, captured, mapped, reduced, returned_instead_of_yielding
+from mrsim.tasks.attempt import NO_RECORD, TaskAttempt
+from mrsim.tasks.pairs import (
+    as_pair,
+    captured,
+    drained,
+    mapped,
+    reduced,
+    returned_instead_of_yielding,
+)
 from mrsim.tasks.report import Desk, Extent, Orders
 from mrsim.tasks.runs import (
     KEY_OVERHEAD,
@@ -200,17 +208,22 @@ class MapAttempt(TaskAttempt):
 
     def _ask_partitioner(self, groups: Groups) -> Iterable[int]:
         partitioner, count = self.fresh("partitioner"), self.job.reduce_tasks
-        for self.record in groups.items():
-            number = partitioner(self.record[0], count)
-            if type(number) is int and 0 <= number < count:
-                yield number
-            elif isinstance(number, Integral) and 0 <= int(number) < count:
-                yield int(number)
-            else:
+        numbers: list[Any] = []
+        try:
+            numbers += map(partitioner, groups, repeat(count))
+        finally:  # if it raised, then on the first key that has no number
+            self.record = next(islice(groups.items(), len(numbers), None), NO_RECORD)
+        if len(numbers) < len(groups):
+            raise Misuse("it raised StopIteration: return a partition for every key")
+        if set(map(type, numbers)) == {int} and min(numbers) >= 0 and max(numbers) < count:
+            return numbers
+        for self.record, number in zip(groups.items(), numbers, strict=True):
+            if not (isinstance(number, Integral) and 0 <= int(number) < count):
                 raise Misuse(
                     f"it returned {brief(number)}, but a partition is a whole number from 0 to "
                     f"{count - 1}: end with % reduce_tasks"
                 )
+        return list(map(int, numbers))
 
 
 def _changed_key(how: str) -> Misuse:

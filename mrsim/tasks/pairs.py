@@ -1,8 +1,11 @@
 """What user code may hand back, and the messages for what it may not."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from types import GeneratorType
+import dis
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import pairwise
+from types import CodeType, GeneratorType
 from typing import Any
 
 from mrsim.model.blocks import Pair
@@ -69,6 +72,28 @@ def reduced(key: Any, returned: Any) -> Iterable[Any]:
 
 def _carries(item: Any, key: Any) -> bool:
     return isinstance(item, tuple) and len(item) == 2 and (item[0] == key) is True
+
+
+def drained(items: Any) -> Iterator[Any]:
+    """`items`. If they come from a generator, it must not end by returning something."""
+    if (returned := (yield from items)) is not None:
+        raise returned_instead_of_yielding(returned)
+
+
+@lru_cache(maxsize=16)
+def may_return_a_value(code: CodeType) -> bool:
+    """Whether a generator needs `drained`, which costs a little for every pair.
+
+    >>> may_return_a_value((n for n in "ab").gi_code), may_return_a_value(as_pair.__code__)
+    (False, True)
+    """
+    for before, step in pairwise(dis.get_instructions(code)):
+        if step.opname == "RETURN_CONST" and step.argval is not None:
+            return True
+        gives_none = (before.opname, before.argval) == ("LOAD_CONST", None)
+        if step.opname == "RETURN_VALUE" and (step.is_jump_target or not gives_none):
+            return True
+    return False
 
 
 def returned_instead_of_yielding(returned: Any) -> Misuse:

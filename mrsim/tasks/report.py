@@ -51,6 +51,7 @@ class Extent(NamedTuple):
     size: int  # by the rule of `model.sizes`
     pairs: int
     keys: int
+    room: int  # what it takes in a buffer, where a key is held once for all its values
 
 
 @dataclass

@@ -43,7 +43,7 @@ def _groups_in(keys: list[Any], lists: Iterable[Any], *only_value: Any) -> Itera
 
 def room_for(extents: Iterable[Extent]) -> int:
     """The memory that these runs would take in a buffer."""
-    return sum(e.size + PAIR_OVERHEAD * e.pairs + KEY_OVERHEAD * e.keys for e in extents)
+    return sum(extent.room for extent in extents)
 
 
 def write_run(
@@ -53,20 +53,24 @@ def write_run(
 
     If the values are all `alike`, as the 1s of a word count are, it keeps one and their numbers.
     """
-    start, size, pairs, key_count = file.seek(0, 2), 0, 0, 0
+    start, size, pairs, key_count, room = file.seek(0, 2), 0, 0, 0, 0
     for keys, lists in blocks:
         lengths = list(map(len, lists))
         count = sum(lengths)
         if alike:
             write_block(file, (keys, lengths, lists[0][0]), world)
-            size += count * size_of(lists[0][0])
+            held = size_of(lists[0][0])
+            size += count * held
         else:
             write_block(file, (keys, lists), world)
-            size += total_size(list(chain.from_iterable(lists)))
-        size += sum(map(mul, sizes_of(keys), lengths))
+            held = total_size(list(chain.from_iterable(lists)))
+            size += held
+        key_sizes = sizes_of(keys)
+        size += sum(map(mul, key_sizes, lengths))
+        room += held + sum(key_sizes) + PAIR_OVERHEAD * count + KEY_OVERHEAD * len(keys)
         pairs += count
         key_count += len(keys)
-    return Extent(start, file.tell(), size, pairs, key_count)
+    return Extent(start, file.tell(), size, pairs, key_count, room)
 
 
 def block_length(room: int, pairs: int) -> int:

@@ -423,3 +423,23 @@ def test_a_failed_job_leaves_the_old_output(tmp_path):
 @pytest.mark.parametrize("reducer", [None, total])
 def test_no_input_gives_no_output(engine, reducer):
     assert engine(Job(identity, reducer), []).output == []
+
+
+def test_a_return_is_caught_however_late_and_wherever_it_stands():
+    def sometimes(key, value):
+        yield key, value
+        return (key, value) if key == 900 else None
+
+    with pytest.raises(mrsim.JobFailed, match=r"it ended with return \(900, 0\)"):
+        mrsim.simulate(mrsim.Job(sometimes, map_tasks=1), dict.fromkeys(range(1000), 0))
+
+
+def test_a_partitioner_that_raises_is_blamed_on_its_key():
+    job = mrsim.Job(
+        lambda key, value: [(key, value)],
+        lambda key, values: 0,
+        partitioner=lambda key, count: 0 // (key - 7),
+        map_tasks=1,
+    )
+    with pytest.raises(mrsim.JobFailed, match="partitioner raised ZeroDivisionError on the key 7"):
+        mrsim.simulate(job, dict.fromkeys(range(20), 0))
