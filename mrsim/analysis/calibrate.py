@@ -124,7 +124,9 @@ def calibrate(
         warm_up=prices["map"].pop("first", 0),
         prices=prices,
     )
-    return Calibration(job, workers, costs, whole.planning / (whole.pickled or float("inf")))
+    # The quickest has the least of what does not grow with the data, such as first imports.
+    planning = min((t.planning / t.pickled for t in trials if t.pickled), default=0)
+    return Calibration(job, workers, costs, planning)
 
 
 def _processes(workers: int | None) -> int:

@@ -2,8 +2,8 @@
 
     python tests/benchmarks/prediction.py TEXTS
 
-TEXTS is a folder of `.txt` files. Each job is calibrated once for each number of workers, and each
-prediction is set against the median of some real runs.
+TEXTS is a folder of `.txt` files. A machine's speed drifts, so each try calibrates afresh and then
+runs. A set-up's row is the try with the median error.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import tempfile
 from itertools import combinations
 from pathlib import Path
 from random import Random
-from statistics import median
+from statistics import median, median_low
 
 from peers import row
 from peers_jobs import JOBS, add_up, copies, count_words
@@ -63,18 +63,20 @@ def faults_for(workers):
 
 def errors_of(name, job, data, sample, options):
     for workers in options.workers:
-        machine = mrsim.calibrate(job, sample, workers=workers)
         setups = faults_for(workers)
-        durations = {setup: [] for setup in setups}
+        pairs = {setup: [] for setup in setups}
         for _ in range(options.repeats):
+            machine = mrsim.calibrate(job, sample, workers=workers)
             for setup, faults in setups.items():
-                real = mrsim.run(job, data, workers=workers, faults=faults, memory=options.memory)
-                durations[setup].append(real.duration)
-        for setup, faults in setups.items():
-            predicted = machine.simulate(data, faults=faults, memory=options.memory).duration
-            real = median(durations[setup])
-            error = predicted / real - 1
-            row(name, str(workers), setup, f"{predicted:.2f}", f"{real:.2f}", f"{error:+.0%}")
+                settings = {"faults": faults, "memory": options.memory}
+                real = mrsim.run(job, data, workers=workers, **settings).duration
+                predicted = machine.simulate(data, **settings).duration
+                pairs[setup].append((predicted / real - 1, predicted, real))
+        for setup, tries in pairs.items():
+            error, predicted, real = median_low(tries)
+            spread = f"{min(tries)[0]:+.0%} to {max(tries)[0]:+.0%}"
+            cells = f"{predicted:.2f}", f"{real:.2f}", f"{error:+.0%}", spread
+            row(name, str(workers), setup, *cells)
             yield abs(error)
 
 
@@ -88,15 +90,15 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    row("Job", "Workers", "Fault", "Predicted (s)", "Real (s)", "Error")
-    row("---", "---:", "---", *["---:"] * 3)
+    row("Job", "Workers", "Fault", "Predicted (s)", "Real (s)", "Error", "All tries")
+    row("---", "---:", "---", *["---:"] * 4)
     errors = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "texts"
         size = copies(options.texts, folder, options.size)
         for name in options.jobs:
             errors += errors_of(name.replace("_", " "), *CASES[name](folder, size), options)
-    print(f"\n{len(errors)} set-ups: median error {median(errors):.0%}, worst {max(errors):.0%}.")
+    print(f"\n{len(errors)} set-ups: median error {median(errors):.1%}, worst {max(errors):.1%}.")
 
 
 if __name__ == "__main__":
