@@ -25,7 +25,7 @@ WRONG = [
     ),
     ("mean", [(", combiner=stars_combiner", "")], "over the budget of 500"),
     ("top-three", [(", combiner=best_three", "")], "Add a combiner"),
-    ("top-three", [("for film in sorted(films)[:3]", "for film in films[:3]")], "keep three films"),
+    ("top-three", [("for film in sorted(films)[:3]", "for film in films[:3]")], "Sort by (-stars"),
     (
         "in-mapper",
         [("self.counts[int(rating[2])] += 1", "yield int(rating[2]), 1")],
@@ -62,7 +62,7 @@ WRONG = [
     ("follow-back", [("len(set(followers)) == 2", "len(followers) >= 2")], "Two copies"),
     ("mutual-friends", [("if person < friend", "if False")], "friends already"),
     ("search", [("if distance is not None:", "if distance:")], "a distance of 0"),
-    ("islands", [("least < label", "least <= label")], "only if the new label is less"),
+    ("islands", [("least < label", "least <= label")], "only if its label has fallen"),
     ("replicas", [("key=lambda worker: held[worker]", "key=None")], "those that hold least"),
     ("locality", [("all(rack_of[h] != rack_of[worker] for h in holders)", "0")], "on this rack"),
     ("lost-work", [(' or name.startswith("map")', "")], "own disk"),

@@ -53,11 +53,15 @@ def failure(engine, job, data=ONE, **options):
     return str(caught.value)
 
 
-def test_a_key_from_workers_with_different_hash_seeds_is_one_group(monkeypatch):
+def test_a_key_from_workers_with_different_hash_seeds_is_one_group(monkeypatch, tmp_path):
+    def mapper(key, value):
+        (tmp_path / str(os.getpid())).touch()
+        while len(os.listdir(tmp_path)) < 4:  # until every worker has a map
+            time.sleep(0.01)
+        return [("x", hash("x")), (("x", b"y"), None)]
+
     monkeypatch.setenv("PYTHONHASHSEED", "random")
-    job = Job(
-        lambda k, v: [("x", hash("x")), (("x", b"y"), time.sleep(0.05))], listing, reduce_tasks=7
-    )
+    job = Job(mapper, listing, reduce_tasks=7)
     groups = mrsim.run(job, EIGHT, workers=4).to_dict()
     assert len(set(groups["x"])) == 4
     assert [len(values) for values in groups.values()] == [8, 8]
