@@ -10,6 +10,7 @@ import mrsim
 from mrsim import examples
 from tests.engines.dask_cluster import dask_cluster
 from tests.engines.hosted import HostedEngine, assert_same, python
+from tests.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -24,13 +25,6 @@ def engine(cluster):
     return partial(mrsim.run_on_dask, client=cluster.client)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 class TestDask(HostedEngine):
     name = "dask"
 
@@ -39,7 +33,7 @@ def test_a_job_leaves_nothing_on_the_cluster(cluster, engine):
     engine(examples.word_count(), examples.texts())
     with pytest.raises(mrsim.JobFailed):
         engine(examples.word_count(), {"text": "fine", "no text": 7})
-    wait_for(
+    eventually(
         lambda: not cluster.client.run_on_scheduler(lambda dask_scheduler: [*dask_scheduler.tasks])
     )
 
@@ -79,7 +73,7 @@ def test_word_count_survives_the_killing_of_a_worker(cluster, engine, tmp_path):
     with ThreadPoolExecutor() as pool:
         running = pool.submit(engine, job, texts)
         try:
-            wait_for(lambda: len(begun_by(victim)) == len(begun_by(survivor)) == 4)
+            eventually(lambda: len(begun_by(victim)) == len(begun_by(survivor)) == 4)
             psutil.Process(victim).kill()
         finally:
             gate.touch()

@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -14,6 +13,7 @@ import pytest
 
 import mrsim
 from mrsim.engines.local.engine import LocalEngine
+from tests.waiting import eventually
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(mrsim.__file__).parent.parent)}
 COPY = mrsim.Job(lambda key, value: [(key, value)])
@@ -44,13 +44,6 @@ def temporary(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(folder))
     return folder
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("arguments", [["script.py"], ["-"]], ids=["file", "stdin"])

@@ -17,6 +17,7 @@ import pytest
 
 import mrsim
 from mrsim import Job, JobFailed
+from tests.waiting import eventually
 
 ONE = [(0, "x")]
 EIGHT = [(n, n) for n in range(8)]
@@ -56,8 +57,7 @@ def failure(engine, job, data=ONE, **options):
 def test_a_key_from_workers_with_different_hash_seeds_is_one_group(monkeypatch, tmp_path):
     def mapper(key, value):
         (tmp_path / str(os.getpid())).touch()
-        while len(os.listdir(tmp_path)) < 4:  # until every worker has a map
-            time.sleep(0.01)
+        eventually(lambda: len(os.listdir(tmp_path)) >= 4)  # every worker has a map
         return [("x", hash("x")), (("x", b"y"), None)]
 
     monkeypatch.setenv("PYTHONHASHSEED", "random")
