@@ -64,15 +64,15 @@ def faults_for(workers):
 def errors_of(name, job, data, sample, options):
     for workers in options.workers:
         setups = faults_for(workers)
-        pairs = {setup: [] for setup in setups}
+        tries_of = {setup: [] for setup in setups}
         for _ in range(options.repeats):
             machine = mrsim.calibrate(job, sample, workers=workers)
             for setup, faults in setups.items():
                 settings = {"faults": faults, "memory": options.memory}
                 real = mrsim.run(job, data, workers=workers, **settings).duration
                 predicted = machine.simulate(data, **settings).duration
-                pairs[setup].append((predicted / real - 1, predicted, real))
-        for setup, tries in pairs.items():
+                tries_of[setup].append((predicted / real - 1, predicted, real))
+        for setup, tries in tries_of.items():
             error, predicted, real = median_low(tries)
             spread = f"{min(tries)[0]:+.0%} to {max(tries)[0]:+.0%}"
             cells = f"{predicted:.2f}", f"{real:.2f}", f"{error:+.0%}", spread
